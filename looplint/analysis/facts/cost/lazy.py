@@ -10,7 +10,7 @@ import libcst as cst
 
 from looplint.analysis.facts.cost import cures
 from looplint.analysis.facts.cost.loads import Lapse, Load, Search
-from looplint.analysis.facts.cost.queries import is_migration
+from looplint.analysis.facts.migrations import is_migration
 from looplint.analysis.models import variables
 from looplint.analysis.models.rows import Row, Rows
 from looplint.analysis.models.tracing import Tracer

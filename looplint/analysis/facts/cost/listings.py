@@ -11,8 +11,8 @@ import libcst as cst
 from looplint.analysis.facts.cost import handovers
 from looplint.analysis.facts.cost.lazy import LazyAccess, grouped, is_in_session, own_queries
 from looplint.analysis.facts.cost.loads import Lapse, Load, Search
-from looplint.analysis.facts.cost.queries import is_migration
 from looplint.analysis.facts.cost.reads import keyed_by
+from looplint.analysis.facts.migrations import is_migration
 from looplint.analysis.flow.effects import Call
 from looplint.analysis.models import serializers
 from looplint.analysis.models.rows import UNKNOWN_PLAN, Row, Traced

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -11,6 +10,7 @@ import libcst as cst
 from looplint.analysis.facts.cost import pipelines
 from looplint.analysis.facts.cost.handfuls import is_handful
 from looplint.analysis.facts.cost.reads import distinct, is_fallback, is_single_read
+from looplint.analysis.facts.migrations import is_migration
 from looplint.analysis.flow.effects import Call, calls_in
 from looplint.analysis.flow.places import Place, place_of, spell
 from looplint.analysis.names import orm
@@ -21,7 +21,6 @@ from looplint.source.syntax import last_name, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
-    from looplint.analysis.module import Module
 
 
 @dataclass(frozen=True)
@@ -107,9 +106,3 @@ def _fetches_many(call: Call) -> bool:
 def _is_search(loop: Loop, query: Call) -> bool:
     """Trying numbers until a name is free: there is no list of keys to ask for."""
     return loop.items.is_range and any(query in decision.sources for decision in loop.exits.decisions)
-
-
-def is_migration(module: Module) -> bool:
-    path = PurePath(module.source.path)
-    is_named = not databases.MIGRATION_FOLDERS.isdisjoint((*path.parts[-3:-1], path.stem))
-    return is_named or module.imports(*databases.MIGRATION_MODULES)

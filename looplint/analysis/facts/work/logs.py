@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
+from looplint.analysis.facts.migrations import is_migration
 from looplint.analysis.facts.work import passes
 from looplint.analysis.flow.cycles import is_failure
 from looplint.analysis.flow.effects import Call
@@ -24,7 +25,12 @@ def find(loop: Loop) -> Call | None:
     logs = [call for call in passes.own_calls(loop) if _is_info(call)]
     if not logs or not passes.is_over_data(loop) or _has_large_items(loop):
         return None
-    if loop.items.is_schema or passes.is_a_sequence(loop) or passes.is_migration(loop) or _is_a_report(loop):
+    if (
+        loop.items.is_schema
+        or passes.is_a_sequence(loop)
+        or is_migration(loop.frame.module)
+        or _is_a_report(loop)
+    ):
         return None
     return next((call for call in logs if _is_unconditional(loop, call)), None)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -13,7 +12,7 @@ from looplint.analysis.flow.graph import Edge, Kind, Label, Step, reach
 from looplint.analysis.flow.places import Place, place_of
 from looplint.analysis.names import iterables
 from looplint.analysis.names.values import name_of
-from looplint.libraries import databases, standard, storage, workloads
+from looplint.libraries import standard, storage, workloads
 from looplint.source.syntax import last_name, walk
 
 if TYPE_CHECKING:
@@ -31,12 +30,6 @@ def is_over_data(loop: Loop) -> bool:
         return False
     sources = (node for _, node in iterables.unwrapped(loop.frame, loop.node.iter))
     return loop.is_counted and not any(storage.is_stream(last_name(node)) for node in sources)
-
-
-def is_migration(loop: Loop) -> bool:
-    module = loop.frame.module
-    is_in_folder = not databases.MIGRATION_FOLDERS.isdisjoint(PurePath(module.source.path).parts[-3:-1])
-    return is_in_folder or module.imports(*databases.MIGRATION_MODULES)
 
 
 def own_calls(loop: Loop) -> list[Call]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
+from looplint.analysis.facts.migrations import is_migration
 from looplint.analysis.facts.work import invariance, passes, reads, rereads
 from looplint.analysis.facts.work.reads import Medium
 from looplint.analysis.flow.effects import Call, Change, places_in
@@ -35,7 +36,7 @@ def find(loop: Loop) -> list[RepeatedRead]:
         medium = reads.medium_read_by(call)
         if medium and _is_sent(loop, call, medium) and _is_wasted(loop, call, medium):
             found.setdefault(call.site.node, RepeatedRead(call, medium))
-    return [] if found and (_samples(loop) or passes.is_migration(loop)) else list(found.values())
+    return [] if found and (_samples(loop) or is_migration(loop.frame.module)) else list(found.values())
 
 
 def _is_wasted(loop: Loop, call: Call, medium: Medium) -> bool:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
+from looplint.analysis.facts.migrations import is_migration
 from looplint.analysis.facts.work import passes
 from looplint.analysis.flow.effects import Call, Change, calls_in, places_in
 from looplint.analysis.names import iterables
@@ -31,7 +32,7 @@ def find(loop: Loop) -> Call | None:
     waits = [call for call in calls if loop.items.key(call.inputs) and passes.is_recurrent(loop, call)]
     if not waits or any(_needs_the_last(loop, call) or _may_end_the_loop(loop, call) for call in waits):
         return None
-    return None if loop.items.is_periodic(waits[0].step) or passes.is_migration(loop) else waits[0]
+    return None if loop.items.is_periodic(waits[0].step) or is_migration(loop.frame.module) else waits[0]
 
 
 def _is_request(call: Call) -> bool:
