@@ -26,6 +26,18 @@ class Evidence:
     span: Span
     label: str
     source_line: str
+    cell: int | None = None  # of a notebook, counted from 1; `span` then counts within it
+    stored_span: Span | None = None  # where a cell's text stands in the notebook's JSON
+
+    @property
+    def file_span(self) -> Span:
+        """For readers that know nothing of cells."""
+        return self.stored_span or self.span
+
+    @property
+    def position(self) -> str:
+        """What follows the path and its colon."""
+        return f"{f'cell {self.cell}:' if self.cell else ''}{self.span.line}:{self.span.column}"
 
 
 @dataclass(frozen=True, slots=True)
