@@ -17,6 +17,7 @@ from looplint.errors import InternalError, UnreadableError
 from looplint.findings import Evidence, Finding, Span
 from looplint.fingerprints import fingerprinted
 from looplint.selection import UNREADABLE_FILE, UNUSED_SUPPRESSION
+from looplint.source.limits import read_bytes
 from looplint.suppressions import read_suppressions, unused
 
 if TYPE_CHECKING:
@@ -136,7 +137,7 @@ def _with_line_ends_of(content: bytes | str, findings: list[Finding]) -> Iterato
 
 def content_of(target: Target) -> bytes | str:
     try:
-        return Path(target.path).read_bytes() if target.content is None else target.content
+        return read_bytes(target.path) if target.content is None else target.content
     except OSError as error:
         raise UnreadableError(f"cannot read the file: {error.strerror}", cure=_CURE_FOR_READING) from error
 

@@ -40,7 +40,7 @@ def inspect_source(
     source = workspace.checked_source(str(absolute(path)), text)
     rules = [rule for code, rule in RULES.items() if code in codes]
     with closing(Program(workspace.project_of(source.path, declarations), source)) as program:
-        faults = winning(list(_faults(program.checked, rules, obey_signs and not source.is_whole)))
+        faults = winning(list(_faults(program.checked, rules, obey_signs)))
         findings: dict[tuple[str, Span], Finding] = {}
         for finding in (_finding(program, path, choices, *each) for each in faults):
             # A call in nested loops is at fault in each of them. The innermost comes first.
@@ -55,7 +55,7 @@ def _faults(module: Module, rules: list[Rule], obey_signs: bool) -> Iterator[_Fo
     loop_checks = [(rule, rule.check_loop) for rule in rules if rule.check_loop]
     definition_checks = [(rule, rule.check_definition) for rule in rules if rule.check_definition]
     for code in module.excerpts():
-        if code.entry.loops or module.source.is_whole:
+        if code.entry.loops:
             signs = {sign: is_possible(sign, code) for sign in {rule.loop_sign for rule, _ in loop_checks}}
             asked = [(rule, check) for rule, check in loop_checks if signs[rule.loop_sign]]
             for loop in module.loops(code) if asked else ():

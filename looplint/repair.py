@@ -15,6 +15,7 @@ from looplint.errors import UnreadableError
 from looplint.findings import Edit, Finding, Span
 from looplint.fixes.orphans import without_orphans
 from looplint.selection import UNREADABLE_FILE
+from looplint.source import older
 from looplint.suppressions import noqa_edits
 
 if TYPE_CHECKING:
@@ -112,7 +113,7 @@ def _apply(rewrite: Rewrite, chosen: Sequence[Finding], target: Target, workspac
         after = document.edited(dict.fromkeys(edit for each in chosen for edit in _edits(each)))
     except UnicodeEncodeError:
         return f"it cannot be written in {document.encoding}"
-    if _compiles(rewrite.after):  # newer syntax than this Python's does not
+    if _compiles(rewrite.after):  # code that parses may not, as with an `await` outside a function
         if not _compiles(after):
             return "its result does not parse"
         if Path(target.path).name != "__init__.py":  # whose imports are there for others
@@ -139,7 +140,7 @@ def _compiles(content: bytes) -> bool:
     """Compiling runs nothing, and also refuses what a parser lets by, such as a `break` outside a loop."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            compile(content, "<fixed>", "exec", dont_inherit=True)
-    except (SyntaxError, ValueError, RecursionError):
+            compile(older.parsed(text_of(content))[1], "<fixed>", "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     return True

@@ -11,6 +11,7 @@ from looplint.analysis.signs.sketch import Sketch
 from looplint.declarations import Declarations
 from looplint.errors import UnreadableError
 from looplint.source.file import SourceFile
+from looplint.source.limits import read_bytes
 from looplint.source.roots import Folders, parent
 
 # Past these, what was kept is dropped and read again when it is needed.
@@ -39,8 +40,8 @@ class Workspace:
 
     def text(self, path: str) -> str | None:
         try:
-            return decode_source(Path(path).read_bytes()) if Path(path).is_file() else None
-        except (OSError, SyntaxError, LookupError, UnicodeError):
+            return decode_source(read_bytes(path)) if Path(path).is_file() else None
+        except (OSError, SyntaxError, LookupError, UnicodeError, UnreadableError):
             return None
 
     def source(self, path: str) -> SourceFile | None:

@@ -57,7 +57,7 @@ class Examiner:
         return self._loops.setdefault((loop.frame, loop.node), loop)
 
     def is_possible(self, sign: Sign | None, code: Excerpt) -> bool:
-        if sign is None or code.source.is_whole:
+        if sign is None:
             return True
         if (sign, code.entry) not in self._signs:
             self._signs[sign, code.entry] = sign(code)

@@ -17,8 +17,6 @@ _WAITS = re.compile(r"\.(?:get|join)\((?:\)|timeout|block|\d)")
 
 
 def may_be_listed(code: Excerpt) -> bool:
-    if code.source.is_whole:
-        return True
     if not code.entry.loops:
         return False
     imports = code.source.index.imports

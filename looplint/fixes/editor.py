@@ -162,6 +162,11 @@ class Editor(Layout):
         if after:
             self._insert(span.end_line, span.end_column, after)
 
+    def name_caught(self, caught: cst.BaseExpression, name: str) -> None:
+        """Adds an `as` to a handler. `except A, B:` then needs brackets."""
+        is_bare = type(caught) is cst.Tuple and not caught.lpar
+        self.wrap(caught, "(" * is_bare, f"{')' * is_bare} as {name}")
+
     def add_argument(self, call: cst.Call, code: str) -> None:
         """As the last one, or before a `**`. It gets a line of its own if the others have."""
         spread = next((each for each in call.args if each.star == "**"), None)
@@ -266,7 +271,7 @@ class Editor(Layout):
             self._insert(line, len(self.lines[-1]) + 1, "\n" + text.removesuffix("\n"))
 
 
-_STRINGS = (cst.SimpleString, cst.FormattedString)
+_STRINGS = (cst.SimpleString, cst.FormattedString, cst.TemplatedString)
 
 
 def _reindented(line: str, old: str, new: str) -> str:

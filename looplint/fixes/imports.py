@@ -9,7 +9,6 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from looplint.findings import Edit, Span
-from looplint.fixes import UnfixableError
 from looplint.source.outline import Entry
 
 if TYPE_CHECKING:
@@ -63,8 +62,6 @@ def added(
 def _opening_imports(frame: Frame) -> tuple[list[Entry], int]:
     """The imports that precede all code, and the last line of what must stay above any new one."""
     source = frame.module.source
-    if source.is_whole:
-        raise UnfixableError  # its statements are not outlined
 
     def is_prologue(entry: Entry) -> bool:
         is_future = any(imported.startswith("__future__") for _, imported in entry.imports)

@@ -3,21 +3,23 @@
 import ast
 import re
 import sys
-import warnings
 from collections.abc import Iterator
+from importlib.util import decode_source
 from itertools import count, takewhile
 
 from looplint.document import Document
 from looplint.findings import Edit, Span
+from looplint.source import older
 
 _QUALIFIER = re.compile(r"(\w+)\.\w")
+_WORD = re.compile(r"\w+")
 _Import = ast.Import | ast.ImportFrom
 
 
 def without_orphans(before: bytes, after: bytes) -> bytes:
     """Both must compile. Only the standard library's go: other imports may be there for their effect."""
-    tree = _parsed(after)
-    orphans = _used_names(_parsed(before)) - _used_names(tree)
+    tree, used = _read(after)
+    orphans = _read(before)[1] - used
     if not orphans:
         return after
     document = Document(after)
@@ -38,9 +40,14 @@ def without_orphans(before: bytes, after: bytes) -> bytes:
     return document.edited([*edits, *(Edit(Span(line, 1, line + 1, 1), "") for line in gone)])
 
 
-def _parsed(content: bytes) -> ast.Module:
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(content)
+def _read(content: bytes) -> tuple[ast.Module, set[str]]:
+    """Its tree and the names that it uses. Respelling newer syntax drops some, such as a type's bound."""
+    text = decode_source(content)
+    tree, understood = older.parsed(text)
+    respelled = (
+        own for own, other in zip(text.split("\n"), understood.split("\n"), strict=True) if own != other
+    )
+    return tree, _used_names(tree).union(*map(_WORD.findall, respelled))
 
 
 def _used_names(tree: ast.Module) -> set[str]:

@@ -3,6 +3,9 @@
 A linter that passes over a file in silence gives false comfort. The finding names the cause, and
 the other files are still checked. This rule stays on under any `select`; only `ignore` turns it off.
 
+It also reports a file that is larger than 16 MB or nested more than 1,000 levels deep, and a
+definition that is valid but that LibCST cannot take. The rest of that definition's file is checked.
+
 ## Bad
 
 ```python

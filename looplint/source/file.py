@@ -5,6 +5,7 @@ import re
 import warnings
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,11 +14,12 @@ from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
 
 from looplint.errors import UnreadableError
 from looplint.findings import Span
+from looplint.source import limits, older, templates
 from looplint.source.index import TextIndex
-from looplint.source.limits import FRAMES_TO_PARSE, refuse_deep_nesting, room_to_recurse
 from looplint.source.outline import Entry, outline
 from looplint.source.syntax import children, header_ends, walk
 
+_REJECTIONS = (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, SyntaxError)
 _INDENTATION = re.compile(r"[ \t]*")
 
 
@@ -25,10 +27,6 @@ _INDENTATION = re.compile(r"[ \t]*")
 class Fragment:
     tree: cst.Module
     line_offset: int
-
-    @cached_property
-    def node_ids(self) -> frozenset[int]:
-        return frozenset(map(id, walk(self.tree)))
 
     @cached_property
     def positions(self) -> Mapping[cst.CSTNode, CodeRange]:
@@ -49,9 +47,12 @@ class SourceFile:
     def __init__(self, text: str, path: str) -> None:
         self.text = text
         self.path = path  # absolute
-        self.is_whole = False  # one entry stands for the whole file
         self.rejected: list[UnreadableError] = []
         self._fragments: dict[Entry, Fragment] = {}
+        self._holders: dict[int, Fragment] = {}  # by the identity of a node
+        self._unindexed: list[Fragment] = []
+        self.parsed_lines = 0
+        self._older_text: str | None = None  # if `ast` cannot read the text as it is
         self.entries = self._outline()
 
     @cached_property
@@ -62,47 +63,35 @@ class SourceFile:
     def index(self) -> TextIndex:
         return TextIndex(self.text, self.lines)
 
+    @cached_property
+    def ast_lines(self) -> list[str]:
+        """The lines as `ast` can read them: with newer syntax than this Python's respelled."""
+        return self.lines if self._older_text is None else self._older_text.split("\n")
+
     def _outline(self) -> list[Entry]:
+        limits.refuse_large_file(len(self.text))
         try:
-            with warnings.catch_warnings(action="ignore"), room_to_recurse(FRAMES_TO_PARSE):
-                tree = ast.parse(self.text)
-            return outline(tree, self.lines)
+            with limits.room_to_recurse(limits.FRAMES_TO_PARSE):
+                tree, understood = older.parsed(self.text)
         except SyntaxError as error:
-            return [self._whole_file(error)]
+            line, column = error.lineno or 1, max(error.offset or 1, 1)
+            raise UnreadableError(f"syntax error: {error.msg}", line, column) from error
         except ValueError as error:
             raise UnreadableError(f"cannot parse the file: {error}") from error
-        except (RecursionError, MemoryError) as error:
-            raise UnreadableError("cannot parse the file: it is nested too deeply") from error
-
-    def _whole_file(self, error: SyntaxError) -> Entry:
-        """LibCST knows syntax that is newer than the running Python."""
-        refusal = UnreadableError(f"syntax error: {error.msg}", error.lineno or 1, max(error.offset or 1, 1))
-        if "\0" in self.text or error.msg.startswith("too many"):  # past a limit of every Python
-            raise refusal from error
-        refuse_deep_nesting(self.text)
-        try:
-            tree = cst.parse_module(self.text)
-        except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError):
-            raise refusal from error
-        self.is_whole = True
-        entry = Entry(1, len(self.lines))
-        self._fragments[entry] = Fragment(tree, 0)
-        return entry
-
-    @property
-    def parsed_lines(self) -> int:
-        return sum(
-            entry.last - entry.first + 1 for entry in self._fragments if not (entry.members or entry.stand_in)
-        )
+        except (RecursionError, MemoryError) as error:  # the latter is how its parser says so
+            raise limits.too_deep() from error
+        self._older_text = None if understood is self.text else understood
+        limits.refuse_deep_nesting(tree, self.ast_lines)
+        return outline(tree, self.ast_lines)
 
     def forget_trees(self) -> None:
-        if not self.is_whole:  # which has no other outline
-            self._fragments.clear()
-            self.rejected = []
+        self._fragments, self._holders, self._unindexed = {}, {}, []
+        self.parsed_lines = 0
+        self.rejected = []
 
     def shrink(self) -> None:
         """Keep only the text and the outline. The rest is made again if it is asked for."""
-        for name in ("lines", "index"):
+        for name in ("lines", "ast_lines", "index"):
             vars(self).pop(name, None)
         pending = list(self.entries)
         for entry in pending:
@@ -113,7 +102,7 @@ class SourceFile:
         """An entry as `ast` reads it, and what to add to its line numbers."""
         if entry.syntax:
             return entry.syntax, 0
-        text, line_offset = self.standalone(entry)
+        text, line_offset = self.standalone(entry, self.ast_lines)
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(text).body, line_offset
 
@@ -125,9 +114,9 @@ class SourceFile:
     def last_line_of(entry: Entry) -> int:
         return entry.members[0].first - 1 if entry.members else entry.last
 
-    def standalone(self, entry: Entry) -> tuple[str, int]:
+    def standalone(self, entry: Entry, of_file: list[str]) -> tuple[str, int]:
         """An entry as a module of its own, and what to add to that module's line numbers."""
-        lines = self.lines[entry.first - 1 : self.last_line_of(entry)]
+        lines = of_file[entry.first - 1 : self.last_line_of(entry)]
         if entry.members:
             lines.append(self._indent(entry.members[0].first) + "pass")
         elif entry.stand_in:
@@ -152,22 +141,25 @@ class SourceFile:
         """Parse an entry. An outlined class comes with an empty body."""
         if entry not in self._fragments:
             self._fragments[entry] = self._parse(entry)
+            self._unindexed.append(self._fragments[entry])
+            self.parsed_lines += 0 if entry.members or entry.stand_in else entry.last - entry.first + 1
         fragment = self._fragments[entry]
         if fragment.line_offset == entry.first - 1 or not fragment.tree.body:
             return fragment.tree.body
         return cst.ensure_type(fragment.tree.body[0], cst.If).body.body
 
     def _parse(self, entry: Entry) -> Fragment:
-        text, line_offset = self.standalone(entry)
-        try:
-            tree = cst.parse_module(text)
-        except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError):
-            cause = (
-                f"lines {entry.first} to {entry.last} are valid Python that LibCST rejects, and go unchecked"
-            )
-            self.rejected.append(UnreadableError(cause, entry.first))
-            tree = cst.Module(body=[])
-        return Fragment(tree, line_offset)
+        text, line_offset = self.standalone(entry, self.lines)
+        if len(text) > limits.MAX_DEFINITION_SIZE:
+            cause = f"are one statement of over {limits.MAX_DEFINITION_SIZE:,} characters"
+        else:
+            for respell in (str, templates.with_joinable_templates):
+                with suppress(*_REJECTIONS):
+                    return Fragment(cst.parse_module(respell(text)), line_offset)
+            cause = "are valid Python that LibCST rejects"
+        message = f"lines {entry.first} to {entry.last} {cause}, and go unchecked"
+        self.rejected.append(UnreadableError(message, entry.first))
+        return Fragment(cst.Module(body=[]), line_offset)
 
     def _indent(self, line: int) -> str:
         found = _INDENTATION.match(self.lines[line - 1].lstrip("\f"))
@@ -179,4 +171,8 @@ class SourceFile:
         return fragment.span(*header_ends(node)) if fragment else None
 
     def fragment_of(self, node: cst.CSTNode) -> Fragment | None:
-        return next((each for each in self._fragments.values() if id(node) in each.node_ids), None)
+        # The latest fragment is the likeliest, and most never need their nodes listed.
+        while id(node) not in self._holders and self._unindexed:
+            fragment = self._unindexed.pop()
+            self._holders.update(dict.fromkeys(map(id, walk(fragment.tree)), fragment))
+        return self._holders.get(id(node))

@@ -1,46 +1,95 @@
-"""Keeps from LibCST what would overflow its stack, which ends the process and cannot be caught.
+"""How large and how deep a file may be.
 
-`ast` refuses such code by itself. This check is for files that `ast` cannot parse to the end.
+LibCST's parser ends the process if its stack overflows, and what `ast` refuses differs from one Python
+to the next. So depth is measured here, before LibCST sees any of the file.
 """
 
-import io
+import ast
 import sys
-import tokenize
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
 from looplint.errors import UnreadableError
 
-MAX_NESTING = 2500
-FRAMES_TO_PARSE = 1000  # `ast` then refuses what LibCST could not take
-FRAMES_TO_ANALYSE = 4000  # for helpers within helpers, and for LibCST's visitors on a long chain of `elif`
-_SEPARATORS = frozenset({tokenize.COMMA, tokenize.NEWLINE, tokenize.SEMI})
-_OPENERS = frozenset({tokenize.LPAR, tokenize.LSQB, tokenize.LBRACE})
-_CLOSERS = frozenset({tokenize.RPAR, tokenize.RSQB, tokenize.RBRACE})
-# A bracket costs the parser far more stack than an operator does.
-_BRACKET_WEIGHT = 20
+MAX_FILE_SIZE = 16_000_000  # bytes, or characters of a text that is handed in
+MAX_DEFINITION_SIZE = 1_000_000  # characters. LibCST takes far more memory for each than `ast` does
+MAX_NESTING = 1000
+FRAMES_TO_PARSE = 1000  # Python 3.11 builds three levels of a tree for each
+# LibCST prints a tree with two frames a level, and takes up to 3,000 adjacent strings, each a level.
+FRAMES_TO_ANALYSE = 10_000
+
+# Each level takes one of these marks or words. A few levels share one, as in `f(a=[b for b in c])`.
+_LINKS = "([{.:=,+-*/%@&|^~<>"
+_LINKING_WORDS = ("not", "if", "and", "or", "await", "yield")
+_LEVELS_OF_A_LINK = 2
+_NO_LINKS = bytes(set(range(256)) - set(_LINKS.encode()))
+# What `ast` keeps in a list, and LibCST or the analysis nests.
+_CHAINS: dict[type, str] = {
+    ast.BoolOp: "values",
+    **dict.fromkeys((ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp), "generators"),
+    **dict.fromkeys((ast.With, ast.AsyncWith), "items"),
+}
+_LEAVES = frozenset({ast.Name, ast.Constant})
 
 
-def refuse_deep_nesting(text: str) -> None:
-    """An expression is at most as deep as its run of tokens with no comma, plus the runs round it."""
-    outer: list[int] = []
-    depth = elifs = 0
-    with suppress(tokenize.TokenError, SyntaxError):
-        for token in tokenize.generate_tokens(io.StringIO(text).readline):
-            kind = token.exact_type
-            if kind in _OPENERS:
-                outer.append(depth)
-                depth += _BRACKET_WEIGHT
-            elif kind in _CLOSERS and outer:
-                depth = outer.pop() + 1
-            elif kind in _SEPARATORS:
-                depth = outer[-1] + _BRACKET_WEIGHT if outer else 0
-            elif kind not in (tokenize.NL, tokenize.COMMENT):
-                depth += 1
-            elifs = 0 if token.string == "def" else elifs + (token.string == "elif")
-            if max(depth, elifs) > MAX_NESTING:
-                raise UnreadableError("cannot parse the file: it is nested too deeply", token.start[0])
+def read_bytes(path: str) -> bytes:
+    """Does not read a file that is past the limit."""
+    refuse_large_file(Path(path).stat().st_size)
+    return Path(path).read_bytes()
+
+
+def refuse_large_file(size: int) -> None:
+    if size > MAX_FILE_SIZE:
+        raise UnreadableError(
+            f"cannot check the file: it is larger than {MAX_FILE_SIZE // 1_000_000} MB",
+            cure="split the file, or add it to `extend-exclude`",
+        )
+
+
+def too_deep(line: int = 1) -> UnreadableError:
+    return UnreadableError(
+        f"cannot parse the file: it is nested too deeply, past {MAX_NESTING:,} levels", line
+    )
+
+
+def refuse_deep_nesting(tree: ast.Module, lines: Sequence[str]) -> None:
+    """Walks only the statements whose text leaves room for doubt, which few do."""
+    pending: list[tuple[Any, int, int]] = [(tree, 0, 1)]
+    while pending:
+        node, depth, line = pending.pop()
+        depth += _links_in(node)
+        line = node.lineno if isinstance(node, ast.stmt) else line
+        if depth > MAX_NESTING:
+            raise too_deep(line)
+        inner = [each for each in ast.iter_child_nodes(node) if each._fields and type(each) not in _LEAVES]
+        if type(node) is ast.Module or type(node) is ast.ClassDef:
+            inner = [each for each in inner if not _is_plainly_shallow(each, lines, MAX_NESTING - depth - 2)]
+        pending += [(each, depth + 1, line) for each in reversed(inner)]
+
+
+def _is_plainly_shallow(node: ast.AST, lines: Sequence[str], room: int) -> bool:
+    if type(node) is ast.ClassDef or not isinstance(node, ast.stmt):
+        return False
+    first = (getattr(node, "decorator_list", None) or [node])[0].lineno
+    if first == node.end_lineno:  # on a line that it may share with many others
+        return (node.end_col_offset or 0) - node.col_offset < room
+    text = "".join(lines[first - 1 : node.end_lineno])
+    if len(text) < room:
+        return True
+    marks = len(text.encode(errors="replace").translate(None, _NO_LINKS))
+    return (marks + sum(map(text.count, _LINKING_WORDS))) * _LEVELS_OF_A_LINK < room
+
+
+def _links_in(node: ast.AST) -> int:
+    """The levels of a chain that `ast` keeps flat, beyond the first."""
+    if type(node) in _CHAINS:
+        return len(getattr(node, _CHAINS[type(node)])) - 1
+    if type(node) is ast.alias:
+        return node.name.count(".")
+    return (node.module or "").count(".") if type(node) is ast.ImportFrom else 0
 
 
 @contextmanager

@@ -17,6 +17,7 @@ _CODE_FIELDS = frozenset(
     right slice star_arg star_kwarg step subject target targets test type upper value kwds""".split()
 )
 _NOT_NODES = frozenset({type(None), str, cst.MaybeSentinel})
+_FIXED_PARTS = (cst.FormattedStringText, cst.TemplatedStringText)
 _LONGEST_QUOTE = 48
 _PRINTER = cst.Module(body=[])
 
@@ -126,13 +127,16 @@ def literal_text(node: cst.CSTNode) -> str | None:
     match node:
         case cst.SimpleString():
             return node.raw_value
-        case cst.FormattedString():
-            return "".join(
-                part.value if type(part) is cst.FormattedStringText else "{}" for part in node.parts
-            )
+        case cst.FormattedString() | cst.TemplatedString():
+            return "".join(part.value if isinstance(part, _FIXED_PARTS) else "{}" for part in node.parts)
         case cst.ConcatenatedString():
             return f"{literal_text(node.left)}{literal_text(node.right)}"
     return None
+
+
+def defines(text: str, function: str) -> bool:
+    """Whether some code seems to, with type parameters or without."""
+    return f"def {function}(" in text or f"def {function}[" in text
 
 
 def texts_in(node: cst.CSTNode | None) -> list[str]:

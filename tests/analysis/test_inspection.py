@@ -62,7 +62,7 @@ def test_a_definition_that_libcst_rejects_costs_only_itself():
     assert rejected.line == 1
 
 
-@pytest.mark.parametrize("opening", ["", "print(t'')\n"], ids=["by ast", "by libcst"])
+@pytest.mark.parametrize("opening", ["", "print(t'')\n"], ids=["old syntax", "newer syntax"])
 def test_an_expression_that_would_overflow_the_parser_is_refused(opening):
     with pytest.raises(UnreadableError, match="nested too deeply"):
         findings_in(opening + "x = " + "+".join(["a"] * 30_000))

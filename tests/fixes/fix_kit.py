@@ -18,7 +18,7 @@ WITH_RUNNER = "use-runner = true"
 _FILENAME = "<the code under test>"
 
 
-def _rewrite(source, code, settings, files, unsafe):
+def rewritten(source, code, settings, files, unsafe):
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         given = {"pyproject.toml": f"[tool.looplint.fixes]\n{settings}", "app.py": source, **files}
         for name, text in given.items():
@@ -34,7 +34,7 @@ def _rewrite(source, code, settings, files, unsafe):
 
 def fixed(source, code, *, safe=False, settings="", files=()):
     """The source with every finding of one rule fixed. The fixes must be as safe as is said, and no safer."""
-    rewrite = _rewrite(source, code, settings, dict(files), unsafe=True)
+    rewrite = rewritten(source, code, settings, dict(files), unsafe=True)
     assert rewrite.checked.findings == []
     assert {each.fix.is_safe for each in rewrite.fixed} == {safe}
     return rewrite.after.decode()
@@ -42,7 +42,7 @@ def fixed(source, code, *, safe=False, settings="", files=()):
 
 def has_no_fix(source, code, *, settings="", files=()):
     """The rule fires, and offers nothing."""
-    return not _rewrite(source, code, settings, dict(files), unsafe=True).fixed
+    return not rewritten(source, code, settings, dict(files), unsafe=True).fixed
 
 
 class _Endless(BaseException):

@@ -87,11 +87,11 @@ def classes_in(source: SourceFile) -> dict[str, Model]:
 
 
 def _class_nodes(source: SourceFile, entry: Entry) -> Iterator[tuple[ast.ClassDef, list[str]]]:
-    text, methods = source.text_of(entry), []
+    text, methods = "\n".join(source.ast_lines[entry.first - 1 : source.last_line_of(entry)]), []
     if entry.members:
         kept = []
         for member in entry.members:
-            lines = source.lines[member.first - 1 : member.last]
+            lines = source.ast_lines[member.first - 1 : member.last]
             if not member.is_definition or member.names == ["Meta"] or "declared_attr" in lines[0]:
                 kept += lines
             else:

@@ -77,7 +77,9 @@ class Frame:
 
     def _other_value(self, node: cst.CSTNode | None) -> Value | None:
         match node:
-            case cst.SimpleString() | cst.FormattedString() | cst.ConcatenatedString():
+            case (
+                cst.SimpleString() | cst.FormattedString() | cst.TemplatedString() | cst.ConcatenatedString()
+            ):
                 return Constant(literal_text(node))
             case cst.Integer() | cst.Float():
                 return Constant(node.evaluated_value)

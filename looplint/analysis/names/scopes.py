@@ -70,6 +70,8 @@ class Block:
                     self._bind(node.target, Binding(Bound.TO_VALUE, node.value))
             case cst.NamedExpr():
                 self._bind(node.target, Binding(Bound.TO_VALUE, node.value))
+            case cst.TypeAlias():
+                self._bind(node.name, Binding(Bound.TO_VALUE, node.value))
             case cst.AugAssign():
                 self._bind(node.target, Binding(Bound.BY_STEP, node))
             case cst.For() | cst.CompFor():
@@ -121,7 +123,7 @@ _NOTABLE = frozenset(
         *(cst.Assign, cst.AnnAssign, cst.AugAssign, cst.NamedExpr, cst.For, cst.CompFor, cst.While),
         *(cst.WithItem, cst.ExceptHandler, cst.ExceptStarHandler, cst.Param, cst.MatchAs, cst.MatchStar),
         *(cst.FunctionDef, cst.ClassDef, cst.Import, cst.ImportFrom, cst.LazyImport, cst.LazyImportFrom),
-        *(cst.Global, cst.Nonlocal, cst.Return, cst.Yield, *COMPREHENSIONS),
+        *(cst.Global, cst.Nonlocal, cst.Return, cst.Yield, cst.TypeAlias, *COMPREHENSIONS),
     }
 )
 
@@ -234,7 +236,7 @@ class Scope:
     def bindings(self, name: str) -> list[Binding]:
         if not self.entries:
             return [] if name in self.body.shared_names else self.body.bindings.get(name, [])
-        entries = self.entries if self.source.is_whole else self._entries_by_name.get(name, ())
+        entries = self._entries_by_name.get(name, ())
         return [binding for entry in entries for binding in self.block(entry).bindings.get(name, ())]
 
     def outlined_class(self, entry: Entry) -> Scope | None:

@@ -12,6 +12,7 @@ from looplint.analysis.signs.excerpt import Excerpt, LoopText, Prospect, once
 from looplint.analysis.signs.loop_text import CALLED, CLAUSE, WORD, any_of, body_of, clauses_of
 from looplint.libraries import databases, orms
 from looplint.libraries.api import Role
+from looplint.source.syntax import defines
 
 if TYPE_CHECKING:
     from looplint.analysis.signs.catalogue import Part
@@ -40,7 +41,7 @@ _BEGINNINGS = (".objects.", ".query", "select(", "get_queryset(")
 _MAPS = re.compile(r"(?<![\w.])(?:map|filter)\((?!int\b|None\b)|\bkey=(?:self\.)?\w+[,)]")
 _KEY = re.compile(r"lambda (?:\w+):.*?\.(\w+)")
 _ITERATED = re.compile(r"\bin\s+(?:\w+\()*(\w+)")
-_SIGNATURE = re.compile(r"def (\w+)\(([^)]*)")
+_SIGNATURE = re.compile(r"def (\w+)(?:\[[^(]*)?\(([^)]*)")
 
 
 def may_read_per_item(code: Excerpt) -> bool:
@@ -79,7 +80,7 @@ def _may_send(code: Excerpt, loop: LoopText) -> bool:
 def _helpers(code: Excerpt, body: str) -> Iterator[tuple[str, list[Part]]]:
     """The functions, methods and properties that a body may run. One that is local has no parts."""
     for dot, name, is_called in dict.fromkeys(_NAME.findall(body)):
-        if is_called and not dot and (f"def {name}(" in code.text or f" {name} = " in code.text):
+        if is_called and not dot and (defines(code.text, name) or f" {name} = " in code.text):
             yield name, []
         elif is_called or dot:
             named = code.file.catalogue.parts.get(name, ())

@@ -31,7 +31,6 @@ _CLIENTS = {
     _REQUESTS: libraries.names_with(lambda api: api.timeout is not None or api.role is Role.REQUEST),
     _QUERIES: libraries.names_with(lambda api: api.role is Role.QUERY),
 }
-_EVERYTHING = ~Prospect.NONE
 _GIVES_ROWS = tuple(f".{name}" for name in databases.MANAGER_ATTRIBUTES)
 _MAX_CALLS = 5  # the deepest chain of helpers that is followed
 _MAX_CALLERS = 6
@@ -54,8 +53,6 @@ class Prospects:
 
     def of_loops(self, entry: Entry) -> Prospect:
         """Like `of`, but code outside the loops counts only for the values that it hands to them."""
-        if self.source.is_whole:
-            return _EVERYTHING
         sketch = self._sketch(entry)
         if any(name.rpartition(".")[2] in sketch.nested for name in sketch.in_loops.names):
             return self.of(entry)
@@ -63,8 +60,6 @@ class Prospects:
         return Prospect(found) | self.of_iterables(entry)
 
     def of_iterables(self, entry: Entry) -> Prospect:
-        if self.source.is_whole:
-            return _EVERYTHING
         return Prospect(self._holding(entry, self._sketch(entry).iterables, _MAX_HANDS))
 
     def text_of_iterables(self, entry: Entry) -> str:
@@ -76,8 +71,6 @@ class Prospects:
     def querying_calls(self, name: str, own: Entry | None) -> list[int]:
         """The first few lines on which other code of the file calls this name, with a query in its hands."""
         lines = self.source.index.lines_with(f"{name}(")
-        if self.source.is_whole:
-            return lines
         entries = list(self.catalogue.classes)
         found = (
             line
@@ -101,8 +94,6 @@ class Prospects:
     # What code may do
 
     def _reach(self, entry: Entry, calls: int) -> int:
-        if self.source.is_whole:
-            return _EVERYTHING.value
         key = (entry, calls)
         if key not in self._reached:
             if entry not in self._direct:
@@ -180,8 +171,6 @@ class Prospects:
         return self._held[key]
 
     def _bound_to(self, entry: Entry, name: str, hands: int) -> int:
-        if self.source.is_whole:
-            return _EVERYTHING.value
         key = (entry, name, hands)
         if key not in self._bound:
             found = 0

@@ -50,8 +50,6 @@ _LIBRARY_REMOVALS = {
 
 
 def may_resize(code: Excerpt) -> bool:
-    if code.source.is_whole:
-        return True
     for loop in code.loops:
         for target, iterable in clauses_of(loop) if loop.kind != "while" else ():
             iterable = iterable.partition("#")[0].partition(" if ")[0].partition(" for ")[0].strip()

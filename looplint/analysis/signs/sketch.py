@@ -120,6 +120,8 @@ class Sketch:
                 self._is_member = True
                 for base in node.bases:
                     self._trace(base, self.origins[node.name])
+            case _ if type(node) in _TYPE_ALIAS:
+                self._bind(vars(node)["name"], vars(node)["value"])
 
     def _bind(self, target: ast.AST, value: ast.AST | None) -> None:
         if isinstance(target, ast.Tuple | ast.List):
@@ -175,8 +177,10 @@ class Sketch:
         return found
 
 
+_TYPE_ALIAS = {getattr(ast, "TypeAlias", None)}  # since Python 3.12
 _BINDING = frozenset(
     {
+        *_TYPE_ALIAS,
         *(ast.Expr, ast.Assign, ast.AnnAssign, ast.AugAssign, ast.NamedExpr, ast.withitem, ast.arg),
         *(ast.Return, ast.Yield, ast.YieldFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef),
     }

@@ -21,6 +21,7 @@ from looplint.analysis.signs.loop_text import (
     mentions,
 )
 from looplint.libraries import iteration
+from looplint.source.syntax import defines
 
 # A counter that is assigned to, or used as an index
 
@@ -45,7 +46,7 @@ _MOVED = re.compile(r"(?:^|[:;])[ \t]*(\w++) *(?:[-+*/]|//|<<|>>)?=(?!=)", re.MU
 
 
 def may_step_counter(code: Excerpt) -> bool:
-    return code.source.is_whole or any(name in _MOVED.findall(body) for name, _, body in _counters(code))
+    return any(name in _MOVED.findall(body) for name, _, body in _counters(code))
 
 
 _PAST_THE_END = re.compile(r"\+|, *-|enumerate\(.*,|^\w+:", re.DOTALL)
@@ -53,8 +54,6 @@ _PAST_THE_END = re.compile(r"\+|, *-|enumerate\(.*,|^\w+:", re.DOTALL)
 
 def may_overrun(code: Excerpt) -> bool:
     """An index in brackets, where it is moved on or its bound is out of the ordinary."""
-    if code.source.is_whole:
-        return True
     if "len(" not in code.text and "enumerate(" not in code.text:
         return False
     if "len(" in code.text and any(
@@ -114,8 +113,6 @@ _BOUND = re.compile(
 
 
 def may_bind_late(code: Excerpt) -> bool:
-    if code.source.is_whole:
-        return True
     for loop in code.loops:
         if closures := list(_closures(loop)):
             bound = set(WORD.findall(" ".join(map(" ".join, _BOUND.findall(f"{loop.header}\n{loop.body}")))))
@@ -186,8 +183,6 @@ _CONSUMER = re.compile(rf"{_EXHAUSTING}\(|\.read")
 
 def may_spend_iterator(code: Excerpt) -> bool:
     """A name that a loop's body runs through is bound, outside that body, to a one-shot iterator."""
-    if code.source.is_whole:
-        return True
     text = code.text
     for loop in code.loops:
         body = _repeated(loop)
@@ -268,7 +263,7 @@ def _makes_iterator(code: Excerpt, value: str) -> bool:
 
 
 def _gives_iterator(code: Excerpt, function: str) -> bool:
-    if function in _ONE_SHOT or (f"def {function}(" in code.text and "yield" in code.text):
+    if function in _ONE_SHOT or (defines(code.text, function) and "yield" in code.text):
         return True
     is_renamed = code.source.index.has(f" as {function}") and any(
         name == function and imported in iteration.ONE_SHOT_CALLS

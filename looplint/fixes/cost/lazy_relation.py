@@ -66,7 +66,8 @@ def _code_round(editor: Editor, node: cst.CSTNode) -> cst.CSTNode:
 def _would_be_upset(editor: Editor, query: cst.BaseExpression, orm: Orm) -> bool:
     """The expression is no query, or something is done with the query that does not go with loading."""
     name = last_name(query)
-    if name in orms.GIVES_ROW or name.endswith("_or_404") or editor.enclosing(query, cst.FormattedString):
+    is_in_text = editor.enclosing(query, cst.FormattedString) or editor.enclosing(query, cst.TemplatedString)
+    if name in orms.GIVES_ROW or name.endswith("_or_404") or is_in_text:
         return True
     statement = editor.enclosing(query, cst.SimpleStatementLine)
     outermost = query

@@ -232,7 +232,7 @@ def _new_error(editor: Editor, loop: Loop, end: QuietEnd) -> str:
         if not handler.type:
             passes.rename(editor, handler, "except", f"except {editor.builtin('BaseException')} as {fresh}")
         elif not handler.name:
-            editor.wrap(handler.type, "", f" as {fresh}")
+            editor.name_caught(handler.type, fresh)
         keeping = f"{kept} = {editor.text(handler.name.name) if handler.name else fresh}"
         first = editor.body_of(handler)[0]
         if type(passes.only(first)) is cst.Pass:

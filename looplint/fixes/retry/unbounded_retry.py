@@ -155,7 +155,7 @@ def _with_runner(editor: Editor, loop: Loop, node: cst.While | cst.For, counted:
         if handler.type is None:
             raise UnfixableError
         if not handler.name:
-            editor.wrap(handler.type, "", f" as {fresh}")
+            editor.name_caught(handler.type, fresh)
         noting = f"{turn}.failed({editor.text(handler.name.name) if handler.name else fresh})"
         if sleep or editor.text(each.block[0]) == "pass":
             editor.replace_statement(last if sleep else each.block[0], noting)

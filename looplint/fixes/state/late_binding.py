@@ -71,14 +71,14 @@ def _add_parameters(editor: Editor, closure: cst.Lambda | cst.FunctionDef, added
     parameters = closure.params
     last = parameters.star_kwarg or next(reversed(children(parameters)), None)
     is_after_slash = parameters.posonly_params and last is parameters.posonly_params[-1]
-    if is_after_slash or (isinstance(closure, cst.FunctionDef) and closure.type_parameters):
+    if is_after_slash:
         raise UnfixableError
     if last is None:
         if isinstance(closure, cst.Lambda):
             start = editor.span(closure)
             line, column, lead = start.line, start.column + len("lambda"), " "
         else:
-            name = editor.span(closure.name)
+            name = editor.span_of_part(closure, closure.type_parameters or closure.name)
             line, lead = name.end_line, ""
             column = editor.lines[line - 1].index("(", name.end_column - 1) + 2
         editor.replace(Span(line, column, line, column), lead + ", ".join(added))

@@ -128,7 +128,7 @@ def _labels(code: cst.CSTNode, place: Place | None = None) -> list[str]:
                 | cst.DictElement(key=cst.SimpleString(raw_value=label))
             ):
                 pass
-            case cst.FormattedString():
+            case cst.FormattedString() | cst.TemplatedString():
                 label = literal_text(node) or ""
             case _:
                 continue

@@ -207,7 +207,9 @@ def sql_in(code: Code) -> str:
     if type(value) is Constant and isinstance(value.value, str) and not value.value.endswith("{}"):
         return value.value
     parts = (node for each in code.origins() for node in walk(each.node))
-    pieces = [node for node in parts if type(node) in (cst.SimpleString, cst.FormattedString)]
+    pieces = [
+        node for node in parts if type(node) in (cst.SimpleString, cst.FormattedString, cst.TemplatedString)
+    ]
     return " ".join(literal_text(node) or "" for node in pieces)
 
 

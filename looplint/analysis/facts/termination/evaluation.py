@@ -124,7 +124,13 @@ class Evaluator(ABC):
                     if len(known) == len(parts)
                     else terms.derived("()", parts)
                 )
-            case cst.FormattedString() | cst.ConcatenatedString() | cst.Dict() | cst.Lambda():
+            case (
+                cst.FormattedString()
+                | cst.TemplatedString()
+                | cst.ConcatenatedString()
+                | cst.Dict()
+                | cst.Lambda()
+            ):
                 return None
         return self._operation(frame, node)
 

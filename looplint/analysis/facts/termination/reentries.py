@@ -17,7 +17,7 @@ from looplint.analysis.names.values import Class, Function
 from looplint.analysis.signs.termination import MAX_PARTNERS
 from looplint.libraries import vocabulary
 from looplint.libraries.api import Role
-from looplint.source.syntax import last_name, walk
+from looplint.source.syntax import defines, last_name, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.names.frames import Frame
@@ -139,7 +139,7 @@ def _links(frame: Frame, chain: list[Scope]) -> Iterator[Link]:
 
 def _callee(frame: Frame, node: cst.Call, chain: list[Scope]) -> Function | None:
     name, source = last_name(node), frame.scope.source
-    if name != chain[0].name and (len(chain) > MAX_PARTNERS or f"def {name}(" not in source.text):
+    if name != chain[0].name and (len(chain) > MAX_PARTNERS or not defines(source.text, name)):
         return None
     if type(node.func) is cst.Attribute:  # on another object, it descends a structure
         owner = node.func.value
