@@ -3,16 +3,15 @@
 import gc
 from collections import deque
 from functools import lru_cache
-from importlib.util import decode_source
-from pathlib import Path
 
 from looplint.analysis.project import Project
 from looplint.analysis.signs.sketch import Sketch
 from looplint.declarations import Declarations
 from looplint.errors import UnreadableError
+from looplint.source.disk import Disk
 from looplint.source.file import SourceFile
-from looplint.source.limits import read_bytes
-from looplint.source.roots import Folders, parent
+from looplint.source.journal import Node, file_node
+from looplint.source.roots import parent
 
 # Past these, what was kept is dropped and read again when it is needed.
 _MAX_CHARACTERS = 30_000_000
@@ -23,7 +22,7 @@ _MAX_SKETCHES = 2_000
 
 class Workspace:
     def __init__(self) -> None:
-        self.folders = Folders()
+        self.disk = Disk()
         self.sketch = lru_cache(_MAX_SKETCHES)(Sketch)
         self._sources: dict[str, SourceFile | None] = {}
         self._characters = 0
@@ -33,21 +32,17 @@ class Workspace:
         self._projects: dict[tuple[tuple[str, ...], Declarations], Project] = {}
 
     def project_of(self, path: str, declarations: Declarations) -> Project:
-        key = (self.folders.roots(parent(path), declarations.source_roots), declarations)
+        roots = (*self.disk.roots(file_node(path), parent(path)), *declarations.source_roots)
+        key = (tuple(dict.fromkeys(roots)), declarations)
         if key not in self._projects:
             self._projects[key] = Project(self, *key)
         return self._projects[key]
 
-    def text(self, path: str) -> str | None:
-        try:
-            return decode_source(read_bytes(path)) if Path(path).is_file() else None
-        except (OSError, SyntaxError, LookupError, UnicodeError, UnreadableError):
-            return None
-
-    def source(self, path: str) -> SourceFile | None:
+    def source(self, asker: Node, path: str) -> SourceFile | None:
         """None for a file that cannot be read. Its own check reports that."""
+        self.disk.journal.link(asker, file_node(path))
         if path not in self._sources:
-            text = self.text(path)
+            text = self.disk.text(path)
             try:
                 self._keep(path, None if text is None else SourceFile(text, path))
             except UnreadableError:
@@ -56,12 +51,13 @@ class Workspace:
 
     def checked_source(self, path: str, text: str) -> SourceFile:
         """The text to check need not be what is on disk, as in an editor."""
+        self.disk.journal.begin_check(path)
         source = self._sources.get(path)
         if source and source.text == text:
             source.forget_trees()
             return source
         source = SourceFile(text, path)
-        if path not in self._sources and self.text(path) == text:
+        if path not in self._sources and self.disk.text(path) == text:
             self._keep(path, source)
         return source
 
@@ -82,7 +78,7 @@ class Workspace:
         if self._characters <= _MAX_CHARACTERS:
             return 0
         sources = {
-            each for project in self._projects.values() for each in vars(project).get("model_sources", ())
+            each for project in self._projects.values() for each in vars(project).get("_model_sources", ())
         }
         return sum(len(each.text) for each in sources)
 

@@ -3,11 +3,11 @@
 import click
 
 from looplint import __version__
-from looplint.cli import audit, baseline, check, rule
+from looplint.cli import audit, baseline, check, clean, rule
 
 
 @click.group(
-    commands=[check.command, audit.command, baseline.command, rule.command],
+    commands=[check.command, audit.command, baseline.command, rule.command, clean.command],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, "-V", "--version", message="looplint %(version)s")

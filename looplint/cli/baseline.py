@@ -34,7 +34,6 @@ def command(paths: Sequence[str], prune: bool, add_noqa: bool, jobs: int | None,
 
     With neither --baseline nor the setting `baseline`, the file is looplint-baseline.jsonl.
     """
-    from looplint import engine
     from looplint.baseline.file import DEFAULT_NAME, Baseline
     from looplint.paths import absolute, relative
 
@@ -74,7 +73,7 @@ def command(paths: Sequence[str], prune: bool, add_noqa: bool, jobs: int | None,
     run = Run(jobs)
     added: Counter[Path] = Counter()
     sizes = {place: len(baseline) for place, baseline in baselines.items()}
-    for path, checked in run.each(engine.check, targets).items():
+    for path, checked in run.checks(targets).items():
         baseline, new = owners[path], [] if prune else checked.new
         kept = Counter(baseline.entries_of(path)) - Counter(checked.stale)
         baseline.set_entries(path, [*kept.elements(), *new])

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Collection, Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,10 +16,8 @@ from looplint.console import count
 from looplint.errors import SettingsError
 
 if TYPE_CHECKING:
-    from looplint.batch import Task
-    from looplint.cli.rewriting import Rewritten
+    from looplint.cli.rewriting import Remedy, Rewritten
     from looplint.engine import Checked, Target
-    from looplint.repair import Rewrite
 
 
 @click.command("check", cls=Command, short_help="Check files and folders.")
@@ -59,8 +56,6 @@ def command(
 
     Exits with 0 when clean, 1 on findings, and 2 on a bad call or an internal error.
     """
-    from looplint import engine, repair
-
     if fix and add_noqa:
         raise SettingsError("--fix mends findings and --add-noqa hides them; run one, then the other")
     if no_baseline and setting_flags["baseline"] is not None:
@@ -76,16 +71,16 @@ def command(
         raise SettingsError("standard input is fixed onto standard output, so it must be the only path")
 
     targets, run = common.find_targets(finder, paths, stdin_filename), Run(jobs)
-    task: Task[Rewrite] = repair.with_noqa if add_noqa else partial(repair.with_fixes, unsafe=unsafe_fixes)
     if diff:
-        rewritten = _print_patch(run, task, targets)
+        rewritten = _print_patch(run, _remedy(add_noqa, unsafe_fixes), targets)
         run.tell_failures()
         console.say(f"Would {'hide' if add_noqa else 'fix'} {_extent(rewritten)}.")
         _tell_of_fixes(rewritten.checked.values(), unsafe_fixes)
         return FAILED if run.failures else FINDINGS if rewritten.files and not exit_zero else CLEAN
 
-    rewritten_or_not = _rewrite(run, task, targets, is_filter=is_filter) if fix or add_noqa else None
-    checked = rewritten_or_not.checked if rewritten_or_not else run.each(engine.check, targets)
+    remedy = _remedy(add_noqa, unsafe_fixes) if fix or add_noqa else None
+    rewritten_or_not = _rewrite(run, remedy, targets, is_filter=is_filter) if remedy else None
+    checked = rewritten_or_not.checked if rewritten_or_not else run.checks(targets)
     findings = [finding for each in checked.values() for finding in each.findings]
     report = reports.render(findings, output_format, statistics=statistics)
     console.write(report, output_file, stream=sys.stderr if is_filter else sys.stdout)
@@ -98,21 +93,27 @@ def command(
     return FAILED if run.failures else FINDINGS if findings and not exit_zero else CLEAN
 
 
-def _print_patch(run: Run, task: Task[Rewrite], targets: Sequence[Target]) -> Rewritten:
+def _remedy(add_noqa: bool, unsafe: bool) -> Remedy:
     from looplint.cli import rewriting
 
-    rewritten, rewrites = rewriting.in_memory(run, task, targets)
+    return rewriting.NOQA if add_noqa else rewriting.fixes(unsafe=unsafe)
+
+
+def _print_patch(run: Run, remedy: Remedy, targets: Sequence[Target]) -> Rewritten:
+    from looplint.cli import rewriting
+
+    rewritten, rewrites = rewriting.in_memory(run, remedy, targets)
     for path in sorted(rewritten.files):
         console.write_bytes(rewriting.diff(path, rewrites[path], for_terminal=sys.stdout.isatty()))
     return rewritten
 
 
-def _rewrite(run: Run, task: Task[Rewrite], targets: Sequence[Target], *, is_filter: bool) -> Rewritten:
+def _rewrite(run: Run, remedy: Remedy, targets: Sequence[Target], *, is_filter: bool) -> Rewritten:
     from looplint.cli import rewriting
 
     if not is_filter:
-        return rewriting.in_place(run, task, targets)
-    rewritten, rewrites = rewriting.in_memory(run, task, targets)
+        return rewriting.in_place(run, remedy, targets)
+    rewritten, rewrites = rewriting.in_memory(run, remedy, targets)
     # An editor replaces its buffer with this, so it is never left empty.
     console.write_bytes(next((each.after for each in rewrites.values()), common.standard_input()))
     return rewritten

@@ -17,7 +17,7 @@ from looplint.errors import SettingsError
 if TYPE_CHECKING:
     from looplint.batch import Result, Task
     from looplint.config import SettingsFinder
-    from looplint.engine import Target
+    from looplint.engine import Checked, Target
 
 CLEAN, FINDINGS, FAILED, INTERRUPTED = 0, 1, 2, 130
 STDIN = "-"
@@ -54,6 +54,23 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[_Function], _Function
     return decorate
 
 
+def _remember(context: click.Context, option: click.Parameter, value: object) -> None:
+    if value == "":
+        raise click.BadParameter("the path is empty")
+    context.meta[str(option.name)] = value
+
+
+def cache_flag(name: str) -> Any:
+    return click.get_current_context().meta.get(name)
+
+
+cache_dir_option = click.option(
+    "--cache-dir",
+    metavar="FOLDER",
+    expose_value=False,
+    callback=_remember,
+    help="The cache's folder; by default, .looplint_cache in the project's root.",
+)
 rule_options = _together(
     click.option(
         "--select", multiple=True, metavar="RULES", help="Run only these, whatever the settings say."
@@ -72,7 +89,14 @@ file_options = _together(
     click.option(
         "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Processes; by default, one a core."
     ),
-    click.option("--no-cache", is_flag=True, expose_value=False, help="No effect: there is no cache."),
+    click.option(
+        "--no-cache",
+        is_flag=True,
+        expose_value=False,
+        callback=_remember,
+        help="Neither read nor write the cache.",
+    ),
+    cache_dir_option,
 )
 
 
@@ -130,7 +154,25 @@ class Run:
 
     def __init__(self, jobs: int | None) -> None:
         self._jobs = jobs
+        self.has_cache = not cache_flag("no_cache")
         self.failures: dict[str, str] = {}
+
+    def checks(self, targets: Sequence[Target]) -> dict[str, Checked]:
+        """As `each` with `engine.check`, but from the cache where it can be."""
+        from looplint.engine import check
+
+        if not self.has_cache:
+            return self.each(check, targets)
+        from looplint.cache.folder import CacheFolder
+        from looplint.cache.results import Cache, traced_check
+
+        cache = Cache(CacheFolder(cache_flag("cache_dir")))
+        results = cache.look_up(targets)
+        if missing := [each for each in targets if each.path not in results]:
+            traced = self.each(traced_check, missing)
+            cache.keep((each, traced[each.path]) for each in missing if each.path in traced)
+            results |= {path: each.checked for path, each in traced.items()}
+        return dict(sorted(results.items()))
 
     def each(self, task: Task[Result], targets: Sequence[Target]) -> dict[str, Result]:
         """The results, by path and in its order."""

@@ -3,17 +3,32 @@
 import difflib
 import io
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-from looplint import console
+from looplint import console, repair
 from looplint.batch import Task
 from looplint.cli.common import Run
 from looplint.engine import Checked, Target
+from looplint.findings import Finding
 from looplint.repair import Rewrite
 from looplint.reports.escaping import visible
 from looplint.saving import replace_file
+
+
+@dataclass(frozen=True)
+class Remedy:
+    task: Task[Rewrite]
+    may_help: Callable[[Finding], bool]
+
+
+NOQA = Remedy(repair.with_noqa, lambda _: True)
+
+
+def fixes(*, unsafe: bool) -> Remedy:
+    return Remedy(partial(repair.with_fixes, unsafe=unsafe), partial(repair.is_fixable, unsafe=unsafe))
 
 
 @dataclass
@@ -23,12 +38,12 @@ class Rewritten:
     files: set[str] = field(default_factory=set)
 
 
-def in_place(run: Run, task: Task[Rewrite], targets: Sequence[Target]) -> Rewritten:
+def in_place(run: Run, remedy: Remedy, targets: Sequence[Target]) -> Rewritten:
     """A change in one file can end or reveal a finding in another, so it goes on until none changes."""
     done = Rewritten()
     while targets:
         changed = False
-        rewrites = run.each(task, targets)
+        rewrites = _rewrites(run, remedy, targets)
         for path, rewrite in rewrites.items():
             is_saved = rewrite.after != rewrite.before and _save(run, path, rewrite)
             done.checked[path] = rewrite.checked if is_saved else rewrite.unchanged
@@ -47,10 +62,8 @@ def in_place(run: Run, task: Task[Rewrite], targets: Sequence[Target]) -> Rewrit
     return done
 
 
-def in_memory(
-    run: Run, task: Task[Rewrite], targets: Sequence[Target]
-) -> tuple[Rewritten, dict[str, Rewrite]]:
-    rewrites = run.each(task, targets)
+def in_memory(run: Run, remedy: Remedy, targets: Sequence[Target]) -> tuple[Rewritten, dict[str, Rewrite]]:
+    rewrites = _rewrites(run, remedy, targets)
     for path, rewrite in rewrites.items():
         _tell_dropped(path, rewrite)
     done = Rewritten(
@@ -59,6 +72,20 @@ def in_memory(
         {path for path, each in rewrites.items() if each.after != each.before},
     )
     return done, rewrites
+
+
+def _rewrites(run: Run, remedy: Remedy, targets: Sequence[Target]) -> dict[str, Rewrite]:
+    """The cache tells which files have nothing to rewrite. It keeps nothing from a half-fixed text."""
+    if not run.has_cache:
+        return run.each(remedy.task, targets)
+    checks = run.checks([each for each in targets if each.content is None])
+    clean = {
+        path: Rewrite(b"", b"", each, each)
+        for path, each in checks.items()
+        if not any(map(remedy.may_help, each.findings))
+    }
+    others = [each for each in targets if each.path not in clean and each.path not in run.failures]
+    return dict(sorted((clean | run.each(remedy.task, others)).items()))
 
 
 def _tell_dropped(path: str, rewrite: Rewrite) -> None:

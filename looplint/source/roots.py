@@ -1,10 +1,10 @@
 """Where a file's imports lead. It is decided by the file system, never by the files of a run."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
-_PROJECT_MARKS = ("pyproject.toml", "setup.py", "manage.py", ".git")
+_PROJECT_MARKS = frozenset({"pyproject.toml", "setup.py", "manage.py", ".git"})
 _NOT_THE_PROJECT = frozenset({"site-packages", "node_modules", "__pycache__", "venv", "build", "dist"})
 
 
@@ -24,16 +24,19 @@ class Folders:
                 self._listings[folder] = {}
         return self._listings[folder]
 
-    def roots(self, folder: str, extra: Sequence[str]) -> tuple[str, ...]:
+    def roots(self, folder: str) -> tuple[str, ...]:
         """The folders in which an absolute import is looked up, for the files of one folder."""
         upwards = [folder, *map(str, Path(folder).parents)]
         package_root = next(
             (each for each in upwards if "__init__.py" not in self.listing(each)), upwards[-1]
         )
-        marked = (each for each in upwards if any(mark in self.listing(each) for mark in _PROJECT_MARKS))
-        project = next(marked, package_root)
+        project = self.project_root(folder) or package_root
         src = [child(project, "src")] if self.listing(project).get("src") else []
-        return tuple(dict.fromkeys([package_root, project, *src, *extra]))
+        return tuple(dict.fromkeys([package_root, project, *src]))
+
+    def project_root(self, folder: str) -> str | None:
+        upwards = (folder, *map(str, Path(folder).parents))
+        return next((each for each in upwards if not _PROJECT_MARKS.isdisjoint(self.listing(each))), None)
 
     def has_module(self, folder: str, name: str) -> bool:
         listing = self.listing(folder)

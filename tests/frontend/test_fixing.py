@@ -73,7 +73,12 @@ def test_a_link_stays_a_link_and_permissions_stay(project):
     assert project.check("--fix").exit_code == 0
     assert (Path("a.py").is_symlink(), text("real.py")) == (True, SAFE_FIXED)
     assert stat.S_IMODE(Path("real.py").stat().st_mode) == 0o751
-    assert sorted(each.name for each in project.root.iterdir()) == [".git", "a.py", "real.py"]
+    assert sorted(each.name for each in project.root.iterdir()) == [
+        ".git",
+        ".looplint_cache",
+        "a.py",
+        "real.py",
+    ]
 
 
 def test_a_diff_writes_nothing_and_applies_as_a_patch(project):

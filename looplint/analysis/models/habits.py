@@ -6,15 +6,12 @@ All its files are read once, and only when a finding hangs on the answer.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
-from looplint.source.roots import child
-
-if TYPE_CHECKING:
-    from looplint.analysis.project import Project
+from looplint.source.disk import Survey
+from looplint.source.roots import Folders, child
 
 _SKIPPED = frozenset("site-packages node_modules __pycache__ venv build dist migrations tests locale".split())
 _BRACKETS = r"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\))*+\)"
@@ -36,10 +33,13 @@ class _Found:
     # For each serializer that is used, whether any use is for a list.
     serializers: dict[str, bool] = field(default_factory=dict)
 
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
 
 class Habits:
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    def __init__(self, survey: Callable[[], list[_Found]]) -> None:
+        self._survey = survey
 
     def may_load_ahead(self, relation: str, text: str) -> bool:
         """Whether any query, in the project or in this text, names a relation as one to load."""
@@ -61,24 +61,34 @@ class Habits:
     @cached_property
     def _found(self) -> _Found:
         found = _Found()
-        for path in dict.fromkeys(path for root in self._project.roots for path in self._files(root)):
-            text = self._project.workspace.text(path) or ""
-            found.loaded_ahead |= _loaded_ahead(text)
-            found.keeps_rows_on_commit |= "expire_on_commit" in text
-            found.user_model = found.user_model or "".join(_USER_MODEL.findall(text)[:1])
-            for name, is_list in _serializer_uses(text):
+        for each in self._survey():
+            found.loaded_ahead |= each.loaded_ahead
+            found.keeps_rows_on_commit |= each.keeps_rows_on_commit
+            found.user_model = found.user_model or each.user_model
+            for name, is_list in each.serializers.items():
                 found.serializers[name] = is_list or found.serializers.get(name, False)
         return found
 
-    def _files(self, folder: str, depth: int = 0) -> Iterator[str]:
-        listing = self._project.folders.listing(folder)
-        if "pyvenv.cfg" in listing or "conda-meta" in listing or depth > 12:  # links may lead in a circle
-            return
-        for name, is_folder in sorted(listing.items()):
-            if is_folder and name.isidentifier() and name not in _SKIPPED:
-                yield from self._files(child(folder, name), depth + 1)
-            elif name.endswith(".py") and not is_folder:
-                yield child(folder, name)
+
+def _files(folders: Folders, folder: str, depth: int = 0) -> Iterator[str]:
+    listing = folders.listing(folder)
+    if "pyvenv.cfg" in listing or "conda-meta" in listing or depth > 12:  # links may lead in a circle
+        return
+    for name, is_folder in sorted(listing.items()):
+        if is_folder and name.isidentifier() and name not in _SKIPPED:
+            yield from _files(folders, child(folder, name), depth + 1)
+        elif name.endswith(".py") and not is_folder:
+            yield child(folder, name)
+
+
+def _found_in(path: str, text: str) -> _Found:
+    found = _Found(_loaded_ahead(text), "expire_on_commit" in text, "".join(_USER_MODEL.findall(text)[:1]))
+    for name, is_list in _serializer_uses(text):
+        found.serializers[name] = is_list or found.serializers.get(name, False)
+    return found
+
+
+HABITS = Survey("habits", _files, _found_in)
 
 
 def _loaded_ahead(text: str) -> set[str]:

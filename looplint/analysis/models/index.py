@@ -29,9 +29,9 @@ _Reverses = dict[str, list[Relation]]
 
 
 class ModelIndex:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, habits: Habits) -> None:
         self._project = project
-        self.habits = Habits(project)
+        self.habits = habits
         self._classes: dict[SourceFile, dict[str, Model]] = {}
         self._first_readings: dict[str, dict[str, Model]] = {}
         self._foreign: dict[str, Model] = {}

@@ -57,7 +57,7 @@ def starred(module: Module, prefix: str, name: str) -> Value | None:
 
 
 def _defined(module: Module, owner: Namespace, name: str) -> Value | None:
-    source = module.program.project.source_at(owner.stem)
+    source = module.program.project.source_at(module.source, owner.stem)
     if source is None:
         return None
     other = module.program.module_of(source)
@@ -69,5 +69,5 @@ def _defined(module: Module, owner: Namespace, name: str) -> Value | None:
 
 
 def _submodule(module: Module, owner: Namespace, name: str) -> Namespace | None:
-    exists = module.program.project.folders.has_module(owner.stem, name)
+    exists = module.program.project.has_module(module.source, owner.stem, name)
     return Namespace(child(owner.stem, name), f"{owner.name}.{name}") if exists else None

@@ -2,7 +2,9 @@
 
 import re
 
-from looplint.source.file import SourceFile
+from looplint.source.disk import Survey
+from looplint.source.index import TextIndex
+from looplint.source.roots import Folders
 
 _SIGNS = ("Key(", "ToOneField(", "ToManyField(", "elationship(", "Relation(", "related_name", "backref")
 _DECLARED = re.compile(
@@ -11,6 +13,19 @@ _DECLARED = re.compile(
 _REVERSE = re.compile(r"(?:related_name|backref)[=(]+[\"'](\w+)")
 
 
-def names_in(source: SourceFile) -> set[str]:
-    lines = [source.lines[number - 1] for number in source.index.lines_with(*_SIGNS)]
-    return {name for line in lines for pattern in (_DECLARED, _REVERSE) for name in pattern.findall(line)}
+def names_in(index: TextIndex, lines: list[str]) -> set[str]:
+    found = [lines[number - 1] for number in index.lines_with(*_SIGNS)]
+    return {name for line in found for pattern in (_DECLARED, _REVERSE) for name in pattern.findall(line)}
+
+
+def _relation_names(path: str, text: str) -> set[str]:
+    lines = text.split("\n")
+    return names_in(TextIndex(text, lines), lines)
+
+
+def _property_names(path: str, text: str) -> frozenset[str]:
+    return TextIndex(text, text.split("\n")).properties
+
+
+RELATION_NAMES = Survey("relation names", Folders.model_files, _relation_names)
+PROPERTY_NAMES = Survey("property names", Folders.model_files, _property_names)

@@ -1,0 +1,40 @@
+"""What a result depends on besides the disk: the program, the settings and the working folder."""
+
+import os
+import sys
+from dataclasses import fields
+from importlib.metadata import version
+from pathlib import Path
+
+from looplint.config import Settings
+from looplint.digests import digest, digest_of_data
+from looplint.engine import Target
+
+_PACKAGE = Path(__file__).parents[1]
+_LIBRARIES = ("libcst", "packaging")
+# These choose the files and the report, or reach a check through its target. Any other setting counts.
+_NOT_IN_A_KEY = ("excludes", "force_exclude", "output_format", "baseline", "per_file_ignores")
+
+
+def program_digest() -> str:
+    """By its source and not its version, which an edit to a development copy does not change."""
+    sources = sorted(_PACKAGE.rglob("*.py"))
+    own = [digest(each.read_bytes()) for each in sources if each.is_file()]
+    return digest_of_data([own, sys.version, *map(version, _LIBRARIES)])
+
+
+class Keys:
+    def __init__(self) -> None:
+        # Findings spell paths from here, and the names of the folders above can matter to a rule.
+        self._folder = os.getcwd()  # noqa: PTH109
+        self._of_settings: dict[int, tuple[Settings, str]] = {}
+
+    def of(self, target: Target) -> str:
+        settings = target.settings
+        if id(settings) not in self._of_settings:
+            values = [
+                getattr(settings, each.name) for each in fields(settings) if each.name not in _NOT_IN_A_KEY
+            ]
+            self._of_settings[id(settings)] = settings, digest_of_data([self._folder, values])
+        shared = self._of_settings[id(settings)][1]
+        return digest_of_data([shared, target.path, settings.ignored_in(target.path), target.baseline])
