@@ -8,6 +8,7 @@ from pathlib import Path
 from looplint.baseline.file import Baseline
 from looplint.config import SettingsFinder
 from looplint.engine import Target
+from looplint.notebooks import is_notebook
 from looplint.paths import Patterns, absolute, relative
 
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
@@ -101,6 +102,6 @@ class Discovery:
 
 def _is_python_file(entry: os.DirEntry[str]) -> bool:
     """A pipe would hang the run, and a dangling link is usually an editor's lock."""
-    if not entry.name.endswith(".py"):
+    if not (entry.name.endswith(".py") or is_notebook(entry.name)):
         return False
     return os.path.isfile(entry.path) if entry.is_symlink() else entry.is_file()  # noqa: PTH113

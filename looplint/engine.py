@@ -16,6 +16,8 @@ from looplint.document import Document
 from looplint.errors import InternalError, UnreadableError
 from looplint.findings import Evidence, Finding, Span
 from looplint.fingerprints import fingerprinted
+from looplint.notebooks import is_notebook
+from looplint.script import Script
 from looplint.selection import UNREADABLE_FILE, UNUSED_SUPPRESSION
 from looplint.source.limits import read_bytes
 from looplint.suppressions import read_suppressions, unused
@@ -76,18 +78,19 @@ def new_workspace() -> Workspace:
 
 def _check(target: Target, workspace: Workspace | None, obey_noqa: bool) -> Checked:
     content: bytes | str = ""
-    text = ""
+    script = Script("")
     try:
         content = content_of(target)
-        text = text_of(content)
-        findings, refusals = _inspect(text, target, workspace)
+        script = script_of(content, target.path)
+        findings, rejected = _inspect(script.text, target, workspace)
+        refusals = [*script.refusals, *rejected]
     except UnreadableError as refusal:
         findings, refusals = [], [refusal]
     audits_comments = UNUSED_SUPPRESSION in target.settings.codes and not refusals
     if not (findings or refusals or audits_comments or target.baseline):
         return Checked()
 
-    lines = text.split("\n")
+    lines = script.lines
     suppressions = read_suppressions(lines)
     if audits_comments:
         findings += [
@@ -99,14 +102,15 @@ def _check(target: Target, workspace: Workspace | None, obey_noqa: bool) -> Chec
     # Hiding comes last, so that it neither reveals a rule that lost nor shifts a twin's fingerprint.
     reported = target.settings.codes - target.settings.ignored_in(target.path)
     shown, left_to_flake8 = [], []
-    for finding in fingerprinted(_with_line_ends_of(content, findings), lines):
+    for finding in fingerprinted(findings, lines):
         hiding = [each for each in suppressions if each.hides(finding)]
         if finding.code in reported and not hiding:
             shown.append(finding)
         elif finding.code in reported and not obey_noqa and all(each.is_noqa for each in hiding):
             left_to_flake8.append(finding)
     checked = _against_baseline(target, shown, lines, is_readable=not refusals)
-    return replace(checked, findings=checked.findings + left_to_flake8)
+    placed = [script.placed(each) for each in checked.findings + left_to_flake8]
+    return replace(checked, findings=list(_with_line_ends_of(content, placed)))
 
 
 def _against_baseline(
@@ -142,15 +146,23 @@ def content_of(target: Target) -> bytes | str:
         raise UnreadableError(f"cannot read the file: {error.strerror}", cure=_CURE_FOR_READING) from error
 
 
-def text_of(content: bytes | str) -> str:
+def script_of(content: bytes | str, path: str) -> Script:
+    if not is_notebook(path):
+        return Script(text_of(content))
+    from looplint.notebooks.notebook import Notebook
+
+    return Notebook(text_of(content, cure="save the notebook as UTF-8"), path)
+
+
+def text_of(content: bytes | str, *, cure: str = _CURE_FOR_DECODING) -> str:
     try:
         return content if isinstance(content, str) else decode_source(content)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         cause = f"byte {error.object[error.start]:#04x} is not valid {error.encoding}"
-        raise UnreadableError(f"cannot decode the file: {cause}", line, cure=_CURE_FOR_DECODING) from error
+        raise UnreadableError(f"cannot decode the file: {cause}", line, cure=cure) from error
     except (SyntaxError, LookupError, UnicodeError) as error:
-        raise UnreadableError(f"cannot decode the file: {error}", cure=_CURE_FOR_DECODING) from error
+        raise UnreadableError(f"cannot decode the file: {error}", cure=cure) from error
 
 
 def _inspect(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import warnings
 from collections import Counter
 from collections.abc import Sequence
@@ -10,10 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from looplint.document import Document
-from looplint.engine import Checked, Target, check, content_of, text_of
+from looplint.engine import Checked, Target, check, content_of, script_of
 from looplint.errors import UnreadableError
 from looplint.findings import Edit, Finding, Span
 from looplint.fixes.orphans import without_orphans
+from looplint.notebooks import is_notebook
 from looplint.selection import UNREADABLE_FILE
 from looplint.source import older
 from looplint.suppressions import noqa_edits
@@ -57,10 +59,14 @@ def with_noqa(target: Target, workspace: Workspace) -> Rewrite:
     rewrite = _start(target, workspace)
     findings = [each for each in rewrite.checked.findings if not each.code.startswith("LL0")]
     if findings:
-        document = Document(rewrite.before)
-        after = document.edited(noqa_edits(text_of(rewrite.before).split("\n"), findings))
+        script = script_of(rewrite.before, target.path)
+        edits = noqa_edits(script.lines, [(script.line_of(each.primary), each.code) for each in findings])
+        stored = filter(None, (script.stored(edit, edit.span.line) for edit in edits))
+        after = Document(rewrite.before).edited(stored)
         checked = check(replace(target, content=after), workspace)
-        rewrite = replace(rewrite, after=after, checked=checked, fixed=findings)
+        left = {each.fingerprint for each in checked.findings}  # such as one on a magic
+        hidden = [each for each in findings if each.fingerprint not in left]
+        rewrite = replace(rewrite, after=after, checked=checked, fixed=hidden)
     return rewrite
 
 
@@ -113,10 +119,11 @@ def _apply(rewrite: Rewrite, chosen: Sequence[Finding], target: Target, workspac
         after = document.edited(dict.fromkeys(edit for each in chosen for edit in _edits(each)))
     except UnicodeEncodeError:
         return f"it cannot be written in {document.encoding}"
-    if _compiles(rewrite.after):  # code that parses may not, as with an `await` outside a function
-        if not _compiles(after):
+    if _compiles(rewrite.after, target.path):  # code that parses may not, as with a stray `await`
+        if not _compiles(after, target.path):
             return "its result does not parse"
-        if Path(target.path).name != "__init__.py":  # whose imports are there for others
+        # A package's imports are there for others, and a notebook's for its magics and its user.
+        if Path(target.path).name != "__init__.py" and not is_notebook(target.path):
             after = without_orphans(rewrite.after, after)
     checked = check(replace(target, content=after), workspace)
     had, has = _tally(rewrite.checked.findings), _tally(checked.findings)
@@ -136,11 +143,12 @@ def _tally(findings: Sequence[Finding]) -> Counter[tuple[str, str]]:
     return Counter((each.code, each.definition) for each in findings)
 
 
-def _compiles(content: bytes) -> bool:
+def _compiles(content: bytes, path: str) -> bool:
     """Compiling runs nothing, and also refuses what a parser lets by, such as a `break` outside a loop."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            compile(older.parsed(text_of(content))[1], "<fixed>", "exec", dont_inherit=True)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+            text = older.parsed(script_of(content, path).text)[1]
+            compile(text, path, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT * is_notebook(path), dont_inherit=True)
+    except (UnreadableError, SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     return True

@@ -102,10 +102,10 @@ def unused(
             yield each.span, f"there is no `{each.word}` finding here to hide", cure
 
 
-def noqa_edits(lines: Sequence[str], findings: Sequence[Finding]) -> Iterator[Edit]:
-    """Comments that hide these findings. flake8 reads only a line's first `noqa`, so that one is extended."""
+def noqa_edits(lines: Sequence[str], found: Sequence[tuple[int, str]]) -> Iterator[Edit]:
+    """Comments that hide each line's code. flake8 reads only a line's first `noqa`, so that one is extended."""
     for row in _rows(lines):
-        if codes := ", ".join(sorted({each.code for each in findings if each.span.line in row.lines})):
+        if codes := ", ".join(sorted({code for line, code in found if line in row.lines})):
             number = row.lines[-1]
             line = lines[number - 1]
             if (noqa := _NOQA.search(row.comment)) and noqa["codes"]:

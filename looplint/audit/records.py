@@ -52,9 +52,12 @@ class Line:
     path: str
     number: int
     text: str
+    cell: int | None = None  # of a notebook; `number` then counts within it
 
     def as_seen_from(self, path: str) -> str:
-        return f"line {self.number}" if self.path == path else f"{self.path}:{self.number}"
+        if self.path != path:
+            return f"{self.path}:{self.number}"
+        return f"cell {self.cell}, line {self.number}" if self.cell else f"line {self.number}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,7 +126,7 @@ class AuditedLoop:
     code: tuple[Line, ...]
 
     @property
-    def rank(self) -> tuple[bool, bool, float, int, str, int, int]:
+    def rank(self) -> tuple[bool, bool, float, int, str, int, int, int]:
         """The worst loop sorts first. A finding in a helper counts, by the answer that rests on it."""
         codes = [each.code for each in self.answers if each.code] + [each.code for each in self.findings]
         return (
@@ -132,6 +135,7 @@ class AuditedLoop:
             -self.worst_case.weight,
             -sum(each.verdict is Verdict.NO for each in self.answers),
             self.line.path,
+            self.line.cell or 0,
             self.line.number,
             self.column,
         )

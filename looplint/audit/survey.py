@@ -29,6 +29,9 @@ from looplint.audit.worst_case.reckoner import Reckoner, header_of
 from looplint.audit.worst_case.wording import Wording
 from looplint.engine import Target
 from looplint.errors import UnreadableError
+from looplint.findings import Evidence, Span
+from looplint.script import Script
+from looplint.source.file import SourceFile
 from looplint.libraries import retrying
 from looplint.paths import absolute, relative
 from looplint.rules import RULES
@@ -51,26 +54,27 @@ _ACTIVITIES = {
 def audit(target: Target, workspace: Workspace, *, obey_signs: bool = True) -> Audit:
     """Bad input is named in the result; anything else that fails is an `InternalError`."""
     loops: list[AuditedLoop] = []
-    text = ""
+    script = Script("")
     with engine.internal_errors():
         try:
-            text = engine.text_of(engine.content_of(target))
-            source = workspace.checked_source(str(absolute(target.path)), text)
+            script = engine.script_of(engine.content_of(target), target.path)
+            source = workspace.checked_source(str(absolute(target.path)), script.text)
             project = workspace.project_of(source.path, target.settings.declarations)
             with room_to_recurse(FRAMES_TO_ANALYSE), closing(Program(project, source)) as program:
-                loops = list(_Survey(program, target.path, obey_signs).records())
-                refusals = source.rejected
+                loops = list(_Survey(program, script, target.path, obey_signs).records())
+                refusals = [*script.refusals, *source.rejected]
         except UnreadableError as refusal:
             refusals = [refusal]
         except RecursionError:
             refusals = [UnreadableError("cannot analyse the file: it is nested too deeply")]
-    return Audit(loops, [engine.unreadable(target.path, each, text.split("\n")) for each in refusals])
+    return Audit(loops, [script.placed(engine.unreadable(target.path, each, script.lines)) for each in refusals])
 
 
 class _Survey:
-    def __init__(self, program: Program, path: str, obey_signs: bool) -> None:
+    def __init__(self, program: Program, script: Script, path: str, obey_signs: bool) -> None:
         self._program = program
         self._module = program.checked
+        self._script = script
         self._path = path
         self._obey_signs = obey_signs
         self._examiner = Examiner()
@@ -216,8 +220,8 @@ class _Survey:
         done = [name for name, acts in _ACTIVITIES.items() if any(each in cost.counts for each in acts)]
         return AuditedLoop(
             home,
-            span.column,
-            last_line,
+            self._place(source, span).span.column,
+            last_line - span.line + home.number,
             scope.qualified_name,
             header,
             tuple(dict.fromkeys([*activities, *done])),
@@ -236,13 +240,21 @@ class _Survey:
                 )
                 for each in found
             ),
-            tuple(Line(home.path, number, _clipped(source.lines[number - 1])) for number in shown),
+            tuple(self._line_at(source, Span(number, 1, number, 1)) for number in shown),
         )
 
     def _line(self, node: cst.CSTNode) -> Line:
-        source, span = self._program.locate(node)
-        path = self._path if source is self._module.source else relative(source.path)
-        return Line(path, span.line, _clipped(source.lines[span.line - 1]))
+        return self._line_at(*self._program.locate(node))
+
+    def _line_at(self, source: SourceFile, span: Span) -> Line:
+        place = self._place(source, span)
+        return Line(place.path, place.span.line, _clipped(place.source_line), place.cell)
+
+    def _place(self, source: SourceFile, span: Span) -> Evidence:
+        text = source.lines[span.line - 1]
+        if source is self._module.source:
+            return self._script.place(Evidence(self._path, span, "", text))
+        return Evidence(relative(source.path), span, "", text)
 
 
 def _clipped(text: str) -> str:

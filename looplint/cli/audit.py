@@ -63,7 +63,7 @@ def command(
     )
     console.write(reports.render(audit, output_format), output_file)
     for each in audit.unreadable:
-        console.tell("warning", f"{each.path}:{each.span.line}: {each.message}")
+        console.tell("warning", f"{each.path}:{each.primary.position}: {each.message}")
     run.tell_failures()
     if targets and (output_file or output_format in reports.FOR_TERMINALS):
         _summarise(audit, failed=len(targets) - len(files))

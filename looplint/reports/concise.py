@@ -16,7 +16,7 @@ def render(findings: Sequence[Finding]) -> Text:
 def _line(finding: Finding) -> Text:
     return Text.assemble(
         (visible_path(finding.path), "bold"),
-        f":{finding.span.line}:{finding.span.column}: ",
+        f":{finding.primary.position}: ",
         (finding.code, style_of(finding.code)),
         f" {visible(finding.message)}\n",
     )

@@ -25,8 +25,8 @@ def _lines(finding: Finding) -> Iterator[Text]:
     yield Text.assemble((heading, style_of(finding.code)), (f": {visible(finding.message)}", "bold"))
     places = [finding.primary, *finding.related]
     margin = " " * max(len(str(place.span.line)) for place in places)
-    for path in dict.fromkeys(place.path for place in places):
-        yield from _frame(finding, [place for place in places if place.path == path], margin)
+    for home in dict.fromkeys((place.path, place.cell) for place in places):
+        yield from _frame(finding, [place for place in places if (place.path, place.cell) == home], margin)
     if finding.help:
         yield Text.assemble(("help", HELP_STYLE), f": {visible(finding.help)}")
     if finding.fix:
@@ -36,10 +36,10 @@ def _lines(finding: Finding) -> Iterator[Text]:
 
 
 def _frame(finding: Finding, places: list[Evidence], margin: str) -> Iterator[Text]:
-    """The places in one file; the first is the one that the arrow names."""
+    """The places in one file or cell; the first is the one that the arrow names."""
     first = places[0]
     arrow = "-->" if first is finding.primary else ":::"
-    location = f" {visible(first.path)}:{first.span.line}:{first.span.column}"
+    location = f" {visible(first.path)}:{first.position}"
     yield Text.assemble((margin + arrow, FRAME_STYLE), location)
     if not any(place.source_line or place.label for place in places):  # a file that could not be read
         return

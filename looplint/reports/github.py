@@ -16,7 +16,7 @@ def render(findings: Sequence[Finding]) -> str:
 
 
 def _annotation(finding: Finding) -> str:
-    rule, span = RULES[finding.code], finding.span
+    rule, span = RULES[finding.code], finding.primary.file_span
     properties = {
         "title": f"looplint {rule.code} ({rule.name})",
         "file": finding.path,
@@ -28,9 +28,9 @@ def _annotation(finding: Finding) -> str:
     listed = ",".join(f"{key}={str(value).translate(_PROPERTY_ESCAPES)}" for key, value in properties.items())
     # The plain log shows only the message, so it repeats the place.
     lines = [
-        f"{visible_path(finding.path)}:{span.line}:{span.column}: {rule.code} {finding.message}",
+        f"{visible_path(finding.path)}:{finding.primary.position}: {rule.code} {finding.message}",
         *(
-            f"{visible_path(each.path)}:{each.span.line}:{each.span.column}: {each.label}"
+            f"{visible_path(each.path)}:{each.position}: {each.label}"
             for each in finding.related
         ),
         f"help: {finding.help}",

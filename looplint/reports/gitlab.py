@@ -15,13 +15,15 @@ def render(findings: Sequence[Finding]) -> str:
 
 
 def _issue(finding: Finding) -> dict[str, object]:
+    span, cell = finding.primary.file_span, finding.primary.cell
+    within = f" (cell {cell}, line {finding.span.line})" if cell else ""
     return {
         "check_name": finding.code,
-        "description": f"{finding.code}: {finding.message}",
+        "description": f"{finding.code}: {finding.message}{within}",
         "severity": _SEVERITIES[RULES[finding.code].tier],
         "fingerprint": finding.fingerprint,
         "location": {
             "path": finding.path,
-            "lines": {"begin": finding.span.line, "end": finding.span.end_line},
+            "lines": {"begin": span.line, "end": span.end_line},
         },
     }

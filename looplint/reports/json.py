@@ -35,7 +35,7 @@ def _fix(fix: Fix) -> dict[str, object]:
 
 
 def _place(place: Evidence) -> dict[str, object]:
-    return {"path": place.path, **_span(place.span), "label": place.label}
+    return {"path": place.path, "cell": place.cell, **_span(place.span), "label": place.label}
 
 
 def _span(span: Span) -> dict[str, int]:

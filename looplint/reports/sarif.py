@@ -65,6 +65,7 @@ def _result(finding: Finding) -> dict[str, object]:
     # GitHub shows a related location only if the message links to it.
     links = [f"[{_link_text(place)}]({number})" for number, place in related.items()]
     sentences = [f"{_unlinked(finding.message)}."]
+    sentences += [f"In cell {cell}, line {finding.span.line}."] if (cell := finding.primary.cell) else []
     sentences += [f"Evidence: {'; '.join(links)}."] if links else []
     sentences += [f"Help: {_unlinked(finding.help)}."] if finding.help else []
     result: dict[str, object] = {
@@ -111,7 +112,7 @@ def _region(span: Span) -> dict[str, int]:
 
 def _location(place: Evidence) -> dict[str, object]:
     location: dict[str, object] = {
-        "physicalLocation": {"artifactLocation": {"uri": _uri(place.path)}, "region": _region(place.span)}
+        "physicalLocation": {"artifactLocation": {"uri": _uri(place.path)}, "region": _region(place.file_span)}
     }
     if place.label:
         location["message"] = {"text": _message_string(_unlinked(place.label))}
@@ -130,7 +131,7 @@ def _message_string(text: str) -> str:
 
 
 def _link_text(place: Evidence) -> str:
-    return _LINK_TEXT_SPECIALS.sub(r"\\\g<0>", visible(place.label or f"line {place.span.line}"))
+    return _LINK_TEXT_SPECIALS.sub(r"\\\g<0>", visible(place.label or f"line {place.file_span.line}"))
 
 
 def _unlinked(text: str) -> str:

@@ -14,6 +14,8 @@ const TOPICS = {
 };
 const SIGNS = { yes: "\u2713", no: "\u2717", unknown: "?", "not applicable": "\u2013" };
 const byId = (id) => document.getElementById(id);
+const located = (place) => `${place.path}:${place.cell ? `cell ${place.cell}:` : ""}${place.line}`;
+const isBeside = (place, loop) => place.path === loop.path && place.cell === loop.cell;
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 /** Control, invisible and direction-changing characters are spelled out, as in the terminal. */
@@ -48,7 +50,7 @@ function mark(answer, title) {
 function sourceOf(loop) {
   const { first_line: first, lines } = loop.code;
   const blamed = [...loop.findings, ...loop.answers.filter((each) => each.code)];
-  const faulty = new Set(blamed.filter((each) => each.path === loop.path).map((each) => each.line));
+  const faulty = new Set(blamed.filter((each) => isBeside(each, loop)).map((each) => each.line));
   const indent = Math.min(...lines.filter((line) => line.trim()).map((line) => line.search(/[^ \t]/)));
   const rows = lines.map((line, index) =>
     element("span", { "data-line": first + index, class: faulty.has(first + index) ? "faulty" : "" }, line.slice(indent)),
@@ -60,9 +62,9 @@ function sourceOf(loop) {
 
 /** A button that points at a line of the code shown, or else the place in words. */
 function placeOf(place, loop, source) {
-  const row = place.path === loop.path && source.querySelector(`[data-line="${place.line}"]`);
+  const row = isBeside(place, loop) && source.querySelector(`[data-line="${place.line}"]`);
   if (!row) {
-    const name = place.path === loop.path ? `line ${place.line}` : `${place.path}:${place.line}`;
+    const name = isBeside(place, loop) ? `line ${place.line}` : located(place);
     if (!place.source) return element("span", { class: "faint" }, name);
     return element("span", { class: "elsewhere" }, `${name}: `, element("code", {}, place.source.trim()));
   }
@@ -152,7 +154,7 @@ function detailOf(loop) {
 // The list
 
 function rowOf(loop, index) {
-  const home = `${loop.path}:${loop.line}${loop.definition && ` in ${loop.definition}`}`;
+  const home = `${located(loop)}${loop.definition && ` in ${loop.definition}`}`;
   const row = element(
     "details", { class: "loop", "data-extent": loop.worst_case.extent },
     element(
@@ -176,7 +178,7 @@ const entries = audit.loops.map((loop, index) => ({
   row: rowOf(loop, index),
   noes: loop.answers.filter((each) => each.answer === "no").map((each) => each.question),
   text: [
-    `${loop.path}:${loop.line}`, loop.definition, loop.worst_case.text, ...loop.code.lines,
+    located(loop), loop.definition, loop.worst_case.text, ...loop.code.lines,
     ...[...loop.findings, ...loop.answers].map((each) => each.code ?? ""),
   ].join("\n").toLowerCase(),
 }));
@@ -186,7 +188,7 @@ const ORDERS = {
   worst: () => 0,
   noes: (one, other) => other.noes.length - one.noes.length,
   time: (one, other) => (other.loop.worst_case.seconds ?? -1) - (one.loop.worst_case.seconds ?? -1),
-  path: (one, other) => one.loop.path.localeCompare(other.loop.path) || one.loop.line - other.loop.line,
+  path: (one, other) => one.loop.path.localeCompare(other.loop.path) || one.loop.cell - other.loop.cell || one.loop.line - other.loop.line,
 };
 
 function refresh() {
@@ -233,7 +235,7 @@ function setUp() {
     document.querySelector("footer").append(element("span", {}, mark(answer, answer), answer));
   }
   for (const file of audit.unreadable) {
-    const item = element("li", {}, element("code", {}, `${file.path}:${file.line}`), ` ${file.message}`);
+    const item = element("li", {}, element("code", {}, located(file)), ` ${file.message}`);
     document.querySelector("#unreadable ul").append(item);
   }
   byId("unreadable").hidden = !audit.unreadable.length;

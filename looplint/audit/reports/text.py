@@ -39,7 +39,8 @@ def concise(audit: Audit) -> str:
 
 
 def _location(loop: AuditedLoop) -> str:
-    return f"{visible_path(loop.line.path)}:{loop.line.number}:{loop.column}"
+    cell = f"cell {loop.line.cell}:" if loop.line.cell else ""
+    return f"{visible_path(loop.line.path)}:{cell}{loop.line.number}:{loop.column}"
 
 
 def _lines(number: int, loop: AuditedLoop) -> Iterator[Text]:
