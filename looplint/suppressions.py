@@ -103,7 +103,7 @@ def unused(
 
 
 def noqa_edits(lines: Sequence[str], found: Sequence[tuple[int, str]]) -> Iterator[Edit]:
-    """Comments that hide each line's code. flake8 reads only a line's first `noqa`, so that one is extended."""
+    """Comments that hide codes on lines. flake8 reads only a line's first `noqa`, so that is extended."""
     for row in _rows(lines):
         if codes := ", ".join(sorted({code for line, code in found if line in row.lines})):
             number = row.lines[-1]

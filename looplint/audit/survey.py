@@ -30,11 +30,11 @@ from looplint.audit.worst_case.wording import Wording
 from looplint.engine import Target
 from looplint.errors import UnreadableError
 from looplint.findings import Evidence, Span
-from looplint.script import Script
-from looplint.source.file import SourceFile
 from looplint.libraries import retrying
 from looplint.paths import absolute, relative
 from looplint.rules import RULES
+from looplint.script import Script
+from looplint.source.file import SourceFile
 from looplint.source.limits import FRAMES_TO_ANALYSE, room_to_recurse
 from looplint.source.syntax import quote_call
 
@@ -67,7 +67,9 @@ def audit(target: Target, workspace: Workspace, *, obey_signs: bool = True) -> A
             refusals = [refusal]
         except RecursionError:
             refusals = [UnreadableError("cannot analyse the file: it is nested too deeply")]
-    return Audit(loops, [script.placed(engine.unreadable(target.path, each, script.lines)) for each in refusals])
+    return Audit(
+        loops, [script.placed(engine.unreadable(target.path, each, script.lines)) for each in refusals]
+    )
 
 
 class _Survey:

@@ -74,6 +74,14 @@ class Editor(Layout):
             return self.frame.module.program.project.depends_on_looplint
         return self.choices.use_runner
 
+    @cached_property
+    def awaits_at_top_level(self) -> bool:
+        """As a statement in a notebook may."""
+        tops = (each for each in self.ancestors(self._anchor) if type(each) is not cst.Module)
+        return not self.frame.scope.function and any(
+            type(node) is cst.Await for node in walk([self._anchor, *tops][-1])
+        )
+
     def free_name(self, *wishes: str) -> str:
         """The first that the code does not use, or else the first with a number."""
         numbered = (f"{wishes[0]}_{number}" for number in count(2))

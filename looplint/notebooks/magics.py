@@ -17,9 +17,9 @@ _WITH_OWN_NAMES = frozenset("pypy python python3 timeit".split())
 # Databricks writes these with one `%`.
 _OTHER_LANGUAGE = re.compile(r"\s*%(?:fs|md|r|scala|sh|sql)\s*")
 # IPython takes a cell for a magic without its `%`. These are the ones that people leave in notebooks.
-_AUTOMAGIC = re.compile(
-    r"\s*(?:cat|cd|conda|cp|env|history|ll|load|load_ext|ls|mamba|matplotlib|mkdir|mv|pip|pylab|reset|rm"
-    r"""|rmdir|run|time|timeit|uv|who|whos) +(?!(?:and|if|in|is|not|or)\b|-=|/[=/])[\w"'./~$-]"""
+_AUTOMAGICS = frozenset(
+    "cat cd conda cp env history ll load load_ext ls mamba matplotlib mkdir mv pip pylab reset rm rmdir run "
+    "time timeit uv who whos".split()
 )
 _TARGETS = r"""(?:[\w\s.,*:]|\[[^\]]*\]|\([^()"']*\))++"""
 _MAGIC = re.compile(rf"""(\s*+)(?:[!%?,;/]|[^#"'(]*\?\s*$)|({_TARGETS}=\s*)[!%]""")
@@ -49,12 +49,18 @@ def translate(lines: Sequence[str]) -> Translation | None:
             if magic[1] not in _SHARING_NAMES | _WITH_OWN_NAMES:
                 return None
             header, shares_names = index + 1, shares_names and magic[1] in _SHARING_NAMES
-        elif _OTHER_LANGUAGE.fullmatch(line) or _AUTOMAGIC.match(line):
+        elif _OTHER_LANGUAGE.fullmatch(line):
             return None
         elif line.strip():
             break
     body = _without_magics(_without_margin(lines[header:]))
     return Translation([*[Row("", is_magic=True)] * header, *body], header, shares_names)
+
+
+def is_automagic(text: str) -> bool:
+    """Of a cell that is not valid Python, such as `pip install requests`."""
+    words = text.split(maxsplit=1)
+    return len(words) == 2 and words[0] in _AUTOMAGICS and not words[1].startswith(("=", "+=", "("))
 
 
 def _without_margin(lines: Sequence[str]) -> list[Row]:
@@ -88,6 +94,8 @@ def _stand_in(kept: str, rows: Sequence[Row]) -> Iterator[Row]:
     command = " ".join(row.python for row in rows)[len(kept) :]
     if command.startswith("!"):
         command = " ".join(_INTERPOLATED.findall(command))
+    elif command.startswith("?") or command.rstrip().endswith("?"):
+        command = ""
     words = _NAME.findall(command)[command.startswith("%") :]
     names = ", ".join(dict.fromkeys(word for word in words if not keyword.iskeyword(word)))
     call = f"{kept}{STAND_IN}({names}" + "\n" * (len(rows) - 1) + ")"

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from looplint.errors import UnreadableError
 from looplint.findings import Edit, Evidence, Finding, Span
-from looplint.notebooks.magics import STAND_IN, Translation, translate
+from looplint.notebooks.magics import STAND_IN, Translation, is_automagic, translate
 from looplint.notebooks.storage import StoredCell, python_cells
 from looplint.script import Script
 from looplint.source.file import SourceFile
@@ -33,6 +33,8 @@ class _Cell:
         if line > len(self.lines):
             return len(self.lines), len(self.lines[-1]) + 1
         row, text = self.translation.rows[line - 1], self.lines[line - 1]
+        if is_end and column == 1:
+            return line, 1
         if row.is_magic and column > 1:
             return line, 1 + len(text) - (0 if is_end else len(text.lstrip()))
         return line, min(column + row.shift, len(text) + 1)
@@ -70,8 +72,12 @@ class Notebook(Script):
             lines = _LINE_END.split(each.text)
             if translation := translate(lines):
                 if refusal := _refusal_of(translation, path):
+                    if is_automagic(each.text):
+                        continue
                     line = len(module) + min(refusal.line, len(lines))
-                    refusals.append(UnreadableError(str(refusal), line, refusal.column, cure=_CURE_FOR_A_CELL))
+                    refusals.append(
+                        UnreadableError(str(refusal), line, refusal.column, cure=_CURE_FOR_A_CELL)
+                    )
                     blanks = [row._replace(python="") for row in translation.rows]
                     translation = Translation(blanks, shares_names=False)
                 self._cells.append(_Cell(each, lines, translation, len(module)))
@@ -125,6 +131,8 @@ class Notebook(Script):
         if span.line > cell.above + len(cell.lines):
             content = "\n" + content.rstrip("\n")
         own = cell.span(span)
+        if is_insertion:  # before a line is before its `%time`
+            own = replace(own, column=own.end_column)
         return Edit(self._stored_span(cell, own), cell.stored.spelled(content, *cell.indexes(own)))
 
     def _cell_at(self, line: int) -> _Cell:

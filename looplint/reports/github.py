@@ -29,10 +29,7 @@ def _annotation(finding: Finding) -> str:
     # The plain log shows only the message, so it repeats the place.
     lines = [
         f"{visible_path(finding.path)}:{finding.primary.position}: {rule.code} {finding.message}",
-        *(
-            f"{visible_path(each.path)}:{each.position}: {each.label}"
-            for each in finding.related
-        ),
+        *(f"{visible_path(each.path)}:{each.position}: {each.label}" for each in finding.related),
         f"help: {finding.help}",
     ]
     message = "\n".join(map(visible, lines)).translate(_MESSAGE_ESCAPES)

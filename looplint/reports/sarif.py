@@ -112,7 +112,10 @@ def _region(span: Span) -> dict[str, int]:
 
 def _location(place: Evidence) -> dict[str, object]:
     location: dict[str, object] = {
-        "physicalLocation": {"artifactLocation": {"uri": _uri(place.path)}, "region": _region(place.file_span)}
+        "physicalLocation": {
+            "artifactLocation": {"uri": _uri(place.path)},
+            "region": _region(place.file_span),
+        }
     }
     if place.label:
         location["message"] = {"text": _message_string(_unlinked(place.label))}

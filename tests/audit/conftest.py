@@ -2,9 +2,6 @@ import json
 import textwrap
 
 import pytest
-from click.testing import CliRunner
-
-from looplint.cli import main
 
 IMPORTS = """\
 import asyncio, itertools, logging, os, random, time
@@ -15,19 +12,19 @@ log = logging.getLogger(__name__)
 
 
 class Folder:
-    """A scratch project that is the working directory."""
+    """The scratch project, as the audit's tests use it."""
 
-    def __init__(self, root):
-        self.root = root
+    def __init__(self, project):
+        self._project = project
+        self.root = project.root
 
     def write(self, files):
-        for name, content in files.items():
-            path = self.root / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(textwrap.dedent(content).encode() if isinstance(content, str) else content)
+        self._project.write(
+            {name: textwrap.dedent(each) if isinstance(each, str) else each for name, each in files.items()}
+        )
 
     def run(self, *args, **options):
-        return CliRunner().invoke(main, ["audit", "--jobs=1", *args], catch_exceptions=False, **options)
+        return self._project.run("audit", "--jobs=1", *args, **options)
 
     def document(self, *args):
         result = self.run("--output-format=json", *args)
@@ -47,10 +44,5 @@ class Folder:
 
 
 @pytest.fixture
-def folder(tmp_path, monkeypatch):
-    root = tmp_path / "project"
-    (root / ".git").mkdir(parents=True)
-    monkeypatch.chdir(root)
-    for variable in ("FORCE_COLOR", "NO_COLOR", "TTY_COMPATIBLE", "TTY_INTERACTIVE"):
-        monkeypatch.delenv(variable, raising=False)
-    return Folder(root)
+def folder(project):
+    return Folder(project)

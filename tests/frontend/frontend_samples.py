@@ -1,5 +1,6 @@
 """Sources with known findings, and other things that the tests of the front end share."""
 
+import json
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -36,3 +37,21 @@ def send(url, order):
 def ping_with(statement):
     """NO_TIMEOUT with another statement in the loop."""
     return NO_TIMEOUT.replace("requests.get(url)", statement)
+
+
+def notebook(*cells, metadata=None, **style):
+    """As Jupyter saves it. A string is a code cell."""
+    whole = [code_cell(each.splitlines(keepends=True)) if isinstance(each, str) else each for each in cells]
+    document = {"cells": whole, "metadata": metadata or {}, "nbformat": 4, "nbformat_minor": 4}
+    return json.dumps(document, **{"indent": 1, "ensure_ascii": False, **style}) + "\n"
+
+
+def code_cell(source, **metadata):
+    output = {"name": "stdout", "output_type": "stream", "text": ['"source": ["while True: pass"] é\n']}
+    return {
+        "cell_type": "code",
+        "execution_count": 1,
+        "metadata": metadata,
+        "outputs": [output],
+        "source": source,
+    }

@@ -8,7 +8,7 @@ import venv
 import zipfile
 
 import pytest
-from frontend_samples import CHECKOUT, CLEAN, NO_TIMEOUT
+from frontend_samples import CHECKOUT, CLEAN, NO_TIMEOUT, notebook
 
 
 def run(*command, cwd=None):
@@ -71,10 +71,11 @@ def test_the_pre_commit_hook(project, repository, tmp_path, monkeypatch):
         {"-d.py": NO_TIMEOUT, "vendor/lib.py": NO_TIMEOUT, "tool": f"#!/usr/bin/env python\n{NO_TIMEOUT}"}
     )
     project.write({f"clean{number}.py": CLEAN for number in range(10)})
+    project.write({"a.ipynb": notebook(NO_TIMEOUT)})
     (project.root / "tool").chmod(0o755)
     commit_everything(project.root)
     result = project.python("-m", "pre_commit", "try-repo", repository, "looplint", "--all-files")
     assert result.returncode == 1, result.stdout + result.stderr
     places = [line.partition(": LL301 ")[0] for line in result.stdout.splitlines() if ": LL301 " in line]
-    assert places == ["-d.py:6:9", "tool:7:9"], result.stdout
-    assert "2 findings in 12 files." in result.stdout
+    assert places == ["-d.py:6:9", "a.ipynb:cell 1:6:9", "tool:7:9"], result.stdout
+    assert "3 findings in 13 files." in result.stdout

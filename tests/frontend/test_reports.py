@@ -107,8 +107,9 @@ def test_json():
         "message": "it may never end",
         "help": "count the pages",
         **place,
+        "cell": None,
         "label": "no page limit",
-        "related": [{**step, "label": "the server decides"}],
+        "related": [{**step, "cell": None, "label": "the server decides"}],
         "fingerprint": "f1",
     }
 

@@ -17,7 +17,8 @@ def document(audit: Audit) -> dict[str, object]:
         "questions": dict(WORDING),
         "loops": [_loop(each) for each in audit.loops],
         "unreadable": [
-            {"path": each.path, "cell": each.primary.cell, "line": each.span.line, "message": each.message} for each in audit.unreadable
+            {"path": each.path, "cell": each.primary.cell, "line": each.span.line, "message": each.message}
+            for each in audit.unreadable
         ],
     }
 
@@ -25,7 +26,7 @@ def document(audit: Audit) -> dict[str, object]:
 def _loop(loop: AuditedLoop) -> dict[str, object]:
     return {
         "path": loop.line.path,
-"cell": loop.line.cell,
+        "cell": loop.line.cell,
         "line": loop.line.number,
         "column": loop.column,
         "end_line": loop.last_line,
@@ -83,7 +84,7 @@ def _share(share: Share) -> dict[str, object]:
         "kind": share.kind,
         "label": share.label,
         "path": share.line.path,
-"cell": share.line.cell,
+        "cell": share.line.cell,
         "line": share.line.number,
         "times": share.times,
         "time": share.time,

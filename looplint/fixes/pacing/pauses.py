@@ -60,7 +60,7 @@ def now(editor: Editor) -> str:
 def sleep(editor: Editor, step: Step) -> str:
     """What goes before the brackets of a sleep at some step."""
     function = step.frame.scope.function
-    if not (function and function.asynchronous):
+    if not (function.asynchronous if function else editor.awaits_at_top_level):
         return editor.imported("time.sleep")
     return f"await {editor.imported(f'{event_loop(editor)}.sleep')}"
 

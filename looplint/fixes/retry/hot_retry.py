@@ -260,7 +260,7 @@ def _doubling(editor: Editor, name: str, first: int) -> str:
 
 def _is_async(editor: Editor) -> bool:
     function = editor.frame.scope.function
-    return bool(function and function.asynchronous)
+    return bool(function and function.asynchronous) or editor.awaits_at_top_level
 
 
 def _sleep(editor: Editor, loop: Loop, longest: str) -> str:
