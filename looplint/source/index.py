@@ -110,3 +110,8 @@ class TextIndex:
                 or (position and _IN_A_WORD.match(text, position - 1))
             )
         )
+
+
+def defines(text: str, function: str) -> bool:
+    """Whether some code seems to, with type parameters or without."""
+    return f"def {function}(" in text or f"def {function}[" in text

@@ -134,11 +134,6 @@ def literal_text(node: cst.CSTNode) -> str | None:
     return None
 
 
-def defines(text: str, function: str) -> bool:
-    """Whether some code seems to, with type parameters or without."""
-    return f"def {function}(" in text or f"def {function}[" in text
-
-
 def texts_in(node: cst.CSTNode | None) -> list[str]:
     return [text for each in (walk(node) if node else ()) if (text := literal_text(each))]
 

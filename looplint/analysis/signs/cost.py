@@ -12,7 +12,7 @@ from looplint.analysis.signs.excerpt import Excerpt, LoopText, Prospect, once
 from looplint.analysis.signs.loop_text import CALLED, CLAUSE, WORD, any_of, body_of, clauses_of
 from looplint.libraries import databases, orms
 from looplint.libraries.api import Role
-from looplint.source.syntax import defines
+from looplint.source.index import defines
 
 if TYPE_CHECKING:
     from looplint.analysis.signs.catalogue import Part

@@ -21,7 +21,7 @@ from looplint.analysis.signs.loop_text import (
     mentions,
 )
 from looplint.libraries import iteration
-from looplint.source.syntax import defines
+from looplint.source.index import defines
 
 # A counter that is assigned to, or used as an index
 

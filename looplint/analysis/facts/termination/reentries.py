@@ -17,7 +17,8 @@ from looplint.analysis.names.values import Class, Function
 from looplint.analysis.signs.termination import MAX_PARTNERS
 from looplint.libraries import vocabulary
 from looplint.libraries.api import Role
-from looplint.source.syntax import defines, last_name, walk
+from looplint.source.index import defines
+from looplint.source.syntax import last_name, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.names.frames import Frame
