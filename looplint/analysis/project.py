@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
 from looplint import libraries
-from looplint.analysis.models.habits import HABITS, Habits
+from looplint.analysis.models.habits import Habits
 from looplint.analysis.models.index import ModelIndex
 from looplint.analysis.signs import relations
 from looplint.analysis.signs.catalogue import Catalogue
@@ -131,7 +131,7 @@ class Project:
 
     @cached_property
     def _models(self) -> ModelIndex:
-        return ModelIndex(self, Habits(lambda: self._survey(self._for_models, HABITS)))
+        return ModelIndex(self, Habits(partial(self._survey, self._for_models)))
 
     @property
     def model_sources(self) -> list[SourceFile]:

@@ -60,9 +60,9 @@ def _surveys() -> Iterator[Survey[Any]]:
     from looplint.analysis.signs.relations import PROPERTY_NAMES, RELATION_NAMES
 
     yield from (RELATION_NAMES, PROPERTY_NAMES)
-    from looplint.analysis.models.habits import HABITS
+    from looplint.analysis.models.habits import HABITS, USER_MODEL
 
-    yield HABITS
+    yield from (HABITS, USER_MODEL)
     from looplint.source.dependencies import LISTED, LOCKED, NEEDED_TO_RUN
 
     yield from (LOCKED, LISTED, NEEDED_TO_RUN)

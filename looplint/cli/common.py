@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from looplint import console
+from looplint import collector, console
 from looplint.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -36,7 +36,8 @@ class Command(click.Command):
 
     def invoke(self, ctx: click.Context) -> None:
         try:
-            status = super().invoke(ctx)
+            with collector.making_what_lasts():
+                status = super().invoke(ctx)
         except SettingsError as error:
             console.tell("error", str(error))
             status = FAILED

@@ -4,8 +4,6 @@ import click
 
 from looplint import console
 from looplint.cli.common import CLEAN, Command
-from looplint.rules import RULES
-from looplint.selection import find_rule
 
 
 @click.command("rule", cls=Command, short_help="Explain a rule, or list them all.")
@@ -13,6 +11,8 @@ from looplint.selection import find_rule
 def command(name: str | None) -> int:
     """Explain the rule with this code or name. With neither, list all rules."""
     from looplint.reports import rule_pages
+    from looplint.rules import RULES
+    from looplint.selection import find_rule
 
     if name is None:
         console.write(rule_pages.listing(RULES.values()))

@@ -21,7 +21,7 @@ _LOOKUPS: dict[str, Callable[..., object]] = {
     "roots": Folders.roots,
     "has module": Folders.has_module,
     "file of": Folders.file_of,
-    "model files": lambda folders, root: list(folders.model_files(root)),
+    "model files": Folders.model_files,
 }
 
 
@@ -32,6 +32,7 @@ class Survey(Generic[Extract]):
     name: str
     files: Callable[[Folders, str], Iterable[str]]  # from a root
     extract: Callable[[str, str], Extract]  # from a path and its text; false if there is nothing
+    ends_at_first: bool = False  # the first file that has something is all that is wanted
 
 
 class Disk:
@@ -108,6 +109,8 @@ class Disk:
             if key not in known:
                 found = self._extracts[key] = survey.extract(path, _text(content) or "") or None
                 self.extract_digests[key] = digest_of_data(found) if found else ""
+            if survey.ends_at_first and self.extract_digests[key]:
+                break
         return keys
 
     def _digest_of_survey(self, keys: dict[str, str]) -> str:

@@ -13,16 +13,26 @@ class Folders:
 
     def __init__(self) -> None:
         self._listings: dict[str, dict[str, bool]] = {}
+        self._links: set[str] = set()
+        self._model_files: dict[str, list[str]] = {}
 
     def listing(self, folder: str) -> dict[str, bool]:
         """Each name, and whether it is a folder. What cannot be listed is empty."""
         if folder not in self._listings:
             try:
                 with os.scandir(folder) as entries:
-                    self._listings[folder] = {entry.name: _is_folder(entry) for entry in entries}
+                    self._listings[folder] = {entry.name: self._is_folder(entry) for entry in entries}
             except OSError:
                 self._listings[folder] = {}
         return self._listings[folder]
+
+    def _is_folder(self, entry: os.DirEntry[str]) -> bool:
+        try:
+            if entry.is_symlink():
+                self._links.add(entry.path)
+            return entry.is_dir()
+        except OSError:  # a link that leads in a circle
+            return False
 
     def roots(self, folder: str) -> tuple[str, ...]:
         """The folders in which an absolute import is looked up, for the files of one folder."""
@@ -49,18 +59,28 @@ class Folders:
             return child(stem, "__init__.py")
         return f"{stem}.py" if f"{name}.py" in self.listing(folder or os.sep) else None
 
-    def model_files(self, folder: str, *, is_of_models: bool = False) -> Iterator[str]:
+    def model_files(self, root: str) -> list[str]:
         """Each `models.py`, and each file in a `models/`, in a fixed order."""
+        if root not in self._model_files:
+            self._model_files[root] = list(self._models_below(root, is_of_models=False))
+        return self._model_files[root]
+
+    def _models_below(self, folder: str, *, is_of_models: bool) -> Iterator[str]:
         listing = self.listing(folder)
         if "pyvenv.cfg" in listing or "conda-meta" in listing:
             return
         for name, is_folder in sorted(listing.items()):
-            path = child(folder, name)
             if not is_folder:
                 if name == "models.py" or (is_of_models and name.endswith(".py")):
-                    yield path
-            elif name.isidentifier() and name not in _NOT_THE_PROJECT and not Path(path).is_symlink():
-                yield from self.model_files(path, is_of_models=is_of_models or name == "models")
+                    yield child(folder, name)
+            elif (
+                name.isidentifier()
+                and name not in _NOT_THE_PROJECT
+                and child(folder, name) not in self._links
+            ):
+                yield from self._models_below(
+                    child(folder, name), is_of_models=is_of_models or name == "models"
+                )
 
 
 def child(folder: str, name: str) -> str:
@@ -69,10 +89,3 @@ def child(folder: str, name: str) -> str:
 
 def parent(path: str) -> str:
     return str(Path(path).parent)
-
-
-def _is_folder(entry: os.DirEntry[str]) -> bool:
-    try:
-        return entry.is_dir()
-    except OSError:  # a link that leads in a circle
-        return False

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from looplint.source.disk import Survey
 from looplint.source.roots import Folders, child
@@ -29,7 +30,6 @@ _LISTS = re.compile(r"List|ModelViewSet")
 class _Found:
     loaded_ahead: set[str] = field(default_factory=set)
     keeps_rows_on_commit: bool = False
-    user_model: str = ""
     # For each serializer that is used, whether any use is for a list.
     serializers: dict[str, bool] = field(default_factory=dict)
 
@@ -38,7 +38,7 @@ class _Found:
 
 
 class Habits:
-    def __init__(self, survey: Callable[[], list[_Found]]) -> None:
+    def __init__(self, survey: Callable[[Survey[Any]], list[Any]]) -> None:
         self._survey = survey
 
     def may_load_ahead(self, relation: str, text: str) -> bool:
@@ -54,17 +54,16 @@ class Habits:
         uses += [self._found.serializers[serializer]] if serializer in self._found.serializers else []
         return not uses or any(uses)
 
-    @property
+    @cached_property
     def user_model(self) -> str:
-        return self._found.user_model
+        return "".join(self._survey(USER_MODEL)[:1])
 
     @cached_property
     def _found(self) -> _Found:
         found = _Found()
-        for each in self._survey():
+        for each in self._survey(HABITS):
             found.loaded_ahead |= each.loaded_ahead
             found.keeps_rows_on_commit |= each.keeps_rows_on_commit
-            found.user_model = found.user_model or each.user_model
             for name, is_list in each.serializers.items():
                 found.serializers[name] = is_list or found.serializers.get(name, False)
         return found
@@ -82,13 +81,16 @@ def _files(folders: Folders, folder: str, depth: int = 0) -> Iterator[str]:
 
 
 def _found_in(path: str, text: str) -> _Found:
-    found = _Found(_loaded_ahead(text), "expire_on_commit" in text, "".join(_USER_MODEL.findall(text)[:1]))
+    found = _Found(_loaded_ahead(text), "expire_on_commit" in text)
     for name, is_list in _serializer_uses(text):
         found.serializers[name] = is_list or found.serializers.get(name, False)
     return found
 
 
 HABITS = Survey("habits", _files, _found_in)
+USER_MODEL = Survey(
+    "user model", _files, lambda _, text: "".join(_USER_MODEL.findall(text)[:1]), ends_at_first=True
+)
 
 
 def _loaded_ahead(text: str) -> set[str]:

@@ -113,15 +113,20 @@ def _may_touch_more(code: Excerpt, loop: LoopText, caller: Excerpt | None = None
     """The body reads something of its item other than a plain column, or shows it, or hands it on."""
     if _CHANGES_LOADING.search(code.text):
         return True
-    body, names = body_of(loop), code.file.project.models.names_near((caller or code).source)
+    body = body_of(loop)
     clauses = CLAUSE.findall(loop.header if loop.kind == "for" else body)
     items = {word for target in clauses for word in WORD.findall(target)}
     items.update(alias for alias, value in _ALIAS.findall(body) if value in items)
     for owner, name in _ATTRIBUTE.findall(body):
-        if owner in items and (name in names or name.endswith("_set")):
+        if owner in items and (name.endswith("_set") or _may_load(caller or code, name)):
             return True
     is_handed_on = not items.isdisjoint(_HANDED_ON.findall(body))
     return is_handed_on and bool(_SHOWS.search(body) or any(_helpers(code, body)))
+
+
+def _may_load(code: Excerpt, attribute: str) -> bool:
+    """Ask this last: the first time, it reads all the project's models."""
+    return attribute in code.file.project.models.names_near(code.source)
 
 
 def may_list_rows(code: Excerpt) -> bool:
@@ -151,8 +156,7 @@ def _may_hand_rows_over(code: Excerpt) -> bool:
         return False
     if not any(sign in code.text for sign in _BEGINNINGS):
         return False
-    names = code.file.project.models.names_near(code.source)
-    if _MAPS.search(code.text) or not names.isdisjoint(_KEY.findall(code.text)):
+    if _MAPS.search(code.text) or any(_may_load(code, name) for name in _KEY.findall(code.text)):
         return True
     for name in dict.fromkeys(CALLED.findall(code.text)):
         for part in code.file.catalogue.parts.get(name, ()):
