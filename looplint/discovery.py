@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from looplint.baseline.file import Baseline
 from looplint.config import SettingsFinder
@@ -12,6 +13,20 @@ from looplint.notebooks import is_notebook
 from looplint.paths import Patterns, absolute, relative
 
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+_CHANGE_FILTERS = ("pyproject.toml", ".gitignore", ".git")
+
+
+class _Filters(NamedTuple):
+    """What a walk leaves out of one folder."""
+
+    excludes: tuple[Patterns, ...]
+    gitignores: tuple[Patterns, ...]
+
+    def skip(self, path: Path, is_folder: bool) -> bool:
+        if any(each.verdict(path, is_folder=is_folder) for each in self.excludes):
+            return True
+        verdicts = (each.verdict(path, is_folder=is_folder) for each in self.gitignores)
+        return next((verdict for verdict in verdicts if verdict is not None), False)
 
 
 class Discovery:
@@ -28,7 +43,7 @@ class Discovery:
             is_folder = os.path.isdir(path)  # noqa: PTH112
             if not self._is_forced_out(path, is_folder):
                 files.update(self._walk(path) if is_folder else [path])
-        return [self._target(file) for file in sorted(files)]
+        return [self._target(file) for file in sorted(files, key=lambda each: each.parts)]
 
     def target_in_memory(
         self, name: str, content: bytes | str, *, walked: Iterable[str] = ()
@@ -48,32 +63,36 @@ class Discovery:
         return Target(relative(path), settings, content, entries)
 
     def _walk(self, start: Path) -> Iterator[Path]:
-        pending = [start]
+        pending: list[tuple[Path, _Filters | None]] = [(start, None)]
         while pending:
-            folder = pending.pop()
+            folder, filters = pending.pop()
             try:
                 with os.scandir(folder) as listing:
                     entries = list(listing)
             except OSError:
                 yield folder  # reading it fails in turn, and gives LL001 with the cause
                 continue
-            if folder != start and any(entry.name in _ENVIRONMENT_MARKERS for entry in entries):
+            names = {entry.name.lower() for entry in entries}  # not every file system tells the cases apart
+            if folder is not start and not names.isdisjoint(_ENVIRONMENT_MARKERS):
                 continue
+            if filters is None or not names.isdisjoint(_CHANGE_FILTERS):
+                filters = self._filters_in(folder)
             for entry in entries:
-                if entry.is_dir(follow_symlinks=False):  # so that no link can make a cycle
-                    if not self._is_skipped(path := Path(entry.path), is_folder=True):
-                        pending.append(path)
-                elif _is_python_file(entry) and not self._is_skipped(
-                    path := Path(entry.path), is_folder=False
+                is_folder = entry.is_dir(follow_symlinks=False)  # so that no link can make a cycle
+                if (is_folder or _is_python_file(entry)) and not filters.skip(
+                    path := folder / entry.name, is_folder
                 ):
-                    yield path
+                    if is_folder:
+                        pending.append((path, filters))
+                    else:
+                        yield path
 
     def _reaches(self, start: Path, file: Path) -> bool:
         steps = [file, *file.parents][: len(file.parts) - len(start.parts)]
         if any(os.path.lexists(folder / marker) for folder in steps[1:] for marker in _ENVIRONMENT_MARKERS):
             return False
         return not self._is_forced_out(start, is_folder=start != file) and not any(
-            self._is_skipped(step, is_folder=step != file) for step in reversed(steps)
+            self._filters_in(step.parent).skip(step, is_folder=step != file) for step in reversed(steps)
         )
 
     def _is_forced_out(self, path: Path, is_folder: bool) -> bool:
@@ -82,13 +101,8 @@ class Discovery:
             each.covers(path, is_folder=is_folder) for each in settings.excludes
         )
 
-    def _is_skipped(self, path: Path, is_folder: bool) -> bool:
-        if any(
-            each.verdict(path, is_folder=is_folder) for each in self._finder.for_folder(path.parent).excludes
-        ):
-            return True
-        verdicts = (each.verdict(path, is_folder=is_folder) for each in self._gitignores_of(path.parent))
-        return next((verdict for verdict in verdicts if verdict is not None), False)
+    def _filters_in(self, folder: Path) -> _Filters:
+        return _Filters(self._finder.for_folder(folder).excludes, self._gitignores_of(folder))
 
     def _gitignores_of(self, folder: Path) -> tuple[Patterns, ...]:
         """Nearest first, up to the root of the repository."""

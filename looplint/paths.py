@@ -20,6 +20,10 @@ def absolute(path: str | Path) -> Path:
 
 def relative(path: str | Path, folder: str | Path = os.curdir) -> str:
     """Forward slashes and no `./`."""
+    start = os.getcwd() if folder == os.curdir else os.fspath(folder)  # noqa: PTH109
+    name = os.fspath(path)
+    if isinstance(path, Path) and name.startswith(start + os.sep) and os.pardir not in name:
+        return name[len(start) + 1 :].replace(os.sep, "/")  # as `relpath` does, in a tenth of the time
     try:
         return os.path.relpath(path, folder).replace(os.sep, "/")
     except ValueError:  # on another drive

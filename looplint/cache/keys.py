@@ -9,6 +9,8 @@ from pathlib import Path
 from looplint.config import Settings
 from looplint.digests import digest, digest_of_data
 from looplint.engine import Target
+from looplint.source.limits import read_bytes
+from looplint.source.roots import child
 
 _PACKAGE = Path(__file__).parents[1]
 _LIBRARIES = ("libcst", "packaging")
@@ -18,9 +20,17 @@ _NOT_IN_A_KEY = ("excludes", "force_exclude", "output_format", "baseline", "per_
 
 def program_digest() -> str:
     """By its source and not its version, which an edit to a development copy does not change."""
-    sources = sorted(_PACKAGE.rglob("*.py"))
-    own = [digest(each.read_bytes()) for each in sources if each.is_file()]
+    folders = os.walk(_PACKAGE)
+    sources = sorted(
+        child(folder, name) for folder, _, names in folders for name in names if _is_module(name)
+    )
+    own = [digest(read_bytes(each)) for each in sources]
     return digest_of_data([own, sys.version, *map(version, _LIBRARIES)])
+
+
+def _is_module(name: str) -> bool:
+    """An editor's lock, such as `.#rules.py`, is none."""
+    return name.endswith(".py") and name.removesuffix(".py").isidentifier()
 
 
 class Keys:

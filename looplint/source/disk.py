@@ -43,6 +43,7 @@ class Disk:
         self._folders = Folders()
         self._answers: dict[Node, Any] = {}
         self._extracts: dict[str, Any] = {}
+        self._present: dict[str, str] = {}  # the digests of the files that were read for `present_answer`
 
     def roots(self, asker: Node, folder: str) -> tuple[str, ...]:
         roots: tuple[str, ...] = self._look_up(asker, ("roots", folder))
@@ -62,7 +63,7 @@ class Disk:
     def content(self, path: str) -> bytes | None:
         """The caller links its asker to the file's node."""
         content = _content(path)
-        self.journal.answer(file_node(path), _ABSENT if content is None else digest(content))
+        self.journal.answer(file_node(path), _digest_of_content(content))
         return content
 
     def text(self, path: str) -> str | None:
@@ -84,8 +85,10 @@ class Disk:
         """The digest that the journal would get now. None for an unknown question."""
         kind, *arguments = question
         if kind == "file":
-            content = _content(*arguments)
-            return _ABSENT if content is None else digest(content)
+            (path,) = arguments
+            if path not in self._present:
+                self._present[path] = _digest_of_content(_content(path))
+            return self._present[path]
         if kind in _LOOKUPS:
             return _digest_of_lookup(_LOOKUPS[kind](self._folders, *arguments))
         for survey in surveys:
@@ -104,8 +107,11 @@ class Disk:
         """Makes the extracts that are not known, and gives the key of each file's."""
         keys = {}
         for path in survey.files(self._folders, root):
-            content = _content(path) or b""
-            key = keys[path] = digest(b"\0".join((survey.name.encode(), os.fsencode(path), content)))
+            key = _key(survey, path, self._present[path]) if path in self._present else None
+            if key is None or key not in known:
+                content = _content(path)
+                key = _key(survey, path, _digest_of_content(content))
+            keys[path] = key
             if key not in known:
                 found = self._extracts[key] = survey.extract(path, _text(content) or "") or None
                 self.extract_digests[key] = digest_of_data(found) if found else ""
@@ -115,6 +121,14 @@ class Disk:
 
     def _digest_of_survey(self, keys: dict[str, str]) -> str:
         return digest_of_data([(path, found) for path in keys if (found := self.extract_digests[keys[path]])])
+
+
+def _key(survey: Survey[Any], path: str, content_digest: str) -> str:
+    return digest(os.fsencode(f"{survey.name}\0{path}\0{content_digest}"))
+
+
+def _digest_of_content(content: bytes | None) -> str:
+    return _ABSENT if content is None else digest(content)
 
 
 def _digest_of_lookup(answer: object) -> str:

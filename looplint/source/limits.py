@@ -5,11 +5,11 @@ to the next. So depth is measured here, before LibCST sees any of the file.
 """
 
 import ast
+import os
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from looplint.errors import UnreadableError
@@ -37,8 +37,9 @@ _LEAVES = frozenset({ast.Name, ast.Constant})
 
 def read_bytes(path: str) -> bytes:
     """Does not read a file that is past the limit."""
-    refuse_large_file(Path(path).stat().st_size)
-    return Path(path).read_bytes()
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+        refuse_large_file(os.fstat(file.fileno()).st_size)
+        return file.readall()
 
 
 def refuse_large_file(size: int) -> None:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-_PROJECT_MARKS = frozenset({"pyproject.toml", "setup.py", "manage.py", ".git"})
+_PROJECT_MARKS = ("pyproject.toml", "setup.py", "manage.py", ".git")
 _NOT_THE_PROJECT = frozenset({"site-packages", "node_modules", "__pycache__", "venv", "build", "dist"})
 
 
@@ -36,17 +36,19 @@ class Folders:
 
     def roots(self, folder: str) -> tuple[str, ...]:
         """The folders in which an absolute import is looked up, for the files of one folder."""
-        upwards = [folder, *map(str, Path(folder).parents)]
         package_root = next(
-            (each for each in upwards if "__init__.py" not in self.listing(each)), upwards[-1]
+            (each for each in _upwards(folder) if "__init__.py" not in self.listing(each)), None
         )
+        package_root = package_root or Path(folder).anchor
         project = self.project_root(folder) or package_root
         src = [child(project, "src")] if self.listing(project).get("src") else []
         return tuple(dict.fromkeys([package_root, project, *src]))
 
     def project_root(self, folder: str) -> str | None:
-        upwards = (folder, *map(str, Path(folder).parents))
-        return next((each for each in upwards if not _PROJECT_MARKS.isdisjoint(self.listing(each))), None)
+        marked = (
+            each for each in _upwards(folder) if not self.listing(each).keys().isdisjoint(_PROJECT_MARKS)
+        )
+        return next(marked, None)
 
     def has_module(self, folder: str, name: str) -> bool:
         listing = self.listing(folder)
@@ -88,4 +90,10 @@ def child(folder: str, name: str) -> str:
 
 
 def parent(path: str) -> str:
-    return str(Path(path).parent)
+    return os.path.dirname(path)  # noqa: PTH120
+
+
+def _upwards(folder: str) -> Iterator[str]:
+    yield folder
+    while folder != (folder := parent(folder)):
+        yield folder
