@@ -10,6 +10,7 @@ import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from looplint.errors import UnreadableError
@@ -37,9 +38,8 @@ _LEAVES = frozenset({ast.Name, ast.Constant})
 
 def read_bytes(path: str) -> bytes:
     """Does not read a file that is past the limit."""
-    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-        refuse_large_file(os.fstat(file.fileno()).st_size)
-        return file.readall()
+    refuse_large_file(os.path.getsize(path))  # noqa: PTH202
+    return Path(path).read_bytes()
 
 
 def refuse_large_file(size: int) -> None:
