@@ -1,4 +1,7 @@
+import gc
+
 import pytest
+from cache_samples import TIMED, UNTIMED, job
 from flake8.main.cli import main as flake8_main
 from frontend_samples import CLEAN, ENDLESS_RETRY, NO_TIMEOUT, ping_with
 
@@ -78,3 +81,22 @@ def test_a_strict_rule_runs_only_when_asked_for(project, strict_rule, monkeypatc
     assert flake8_main([flag, "app.py"]) == 0
     assert "LL301" in asked
     assert (strict_rule.code in asked) == is_run
+
+
+def test_a_second_run_in_one_process_reads_the_files_anew(project, capsys):
+    project.write({"app.py": job("from transport import send", "send(key)"), "transport.py": UNTIMED})
+    assert flake8_main(["--select=LL", "--jobs=1"]) == 1
+    project.write({"transport.py": TIMED})
+    assert flake8_main(["--select=LL", "--jobs=1"]) == 0
+
+
+@pytest.mark.parametrize("is_enabled", [True, False])
+def test_the_collector_is_left_as_flake8_had_it(project, capsys, is_enabled):
+    project.write({"app.py": NO_TIMEOUT})
+    gc.unfreeze()
+    (gc.enable if is_enabled else gc.disable)()
+    try:
+        assert flake8_main(["--select=LL", "app.py"]) == 1
+        assert (gc.isenabled(), gc.get_freeze_count()) == (is_enabled, 0)
+    finally:
+        gc.enable()
