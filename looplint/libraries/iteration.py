@@ -38,7 +38,7 @@ SNAPSHOT_MAPPINGS = _names("environ")
 SNAPSHOT_CLASSES = _names("ConfigObj")
 # An `email.message.Message`, where a handler inherits it from `http.server`. Deleting makes a new list.
 INHERITED_SNAPSHOTS = _names("headers")
-SPLITTING_METHODS = _names("split rsplit splitlines")
+SPLITTING_METHODS = _names("split rsplit splitlines readlines")
 # String methods that make a new key from an old one.
 RESPELLING_METHODS = _names(
     "lower upper title casefold strip lstrip rstrip replace format removeprefix removesuffix encode decode"
@@ -73,6 +73,8 @@ SEARCHING_CALLS = _names("any all")
 STORING_METHOD = re.compile(
     r"append|appendleft|insert|extend|setdefault|update|put|put_nowait|(?:add|register)(?:[_A-Z]\w*)?"
 )
+# Those of them that keep an iterator as one item. The others may run through it.
+ITEM_STORES = _names("append appendleft insert setdefault put put_nowait add")
 # Calls whose result holds on to a function or a generator, and has not run it.
 HOLDERS = _names(
     """partial partialmethod property staticmethod classmethod wraps update_wrapper dict map filter

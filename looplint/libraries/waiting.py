@@ -137,6 +137,9 @@ CONTAINER_TAKES = {
 }
 # What a queue says of itself while there is nothing to take.
 WHILE_EMPTY = {"empty": True, "qsize": 0, "recv_ready": False, "recv_stderr_ready": False}
+# The same of a queue, a thread, a child or an event, while one of the waits below would block.
+WHILE_NOT_READY = {"empty": True, "qsize": 0, "is_alive": True, "poll": None, "is_set": False}
+WAITS_UNTIL_READY = frozenset({"get", "join", "wait", "communicate"})
 TAKES = frozenset("get get_nowait pop popleft lpop rpop".split())
 QUEUE_TAKES = frozenset({"get", "get_nowait"})
 PIECE_READS = frozenset({"read", "readline", "fetchone"})
@@ -233,6 +236,8 @@ is_run_flag = re.compile(
     r"(?i)keep|continue|(?:run|running|alive|serving|active|closed)_?(?:flag|event|forever|loop|thread)?$"
 ).search
 is_catcher = Words("exception exceptions error errors suppress catch swallow")
+is_earlier_reading = Words("last prev previous")
+is_made_to_burn = Words("burn burner hog stress cpu")
 is_event = Words("event evt")
 is_period = Words("interval period frequency freq rate every fps hz tick heartbeat cadence dt")
 # A pause so named is meant to come on top of the work.

@@ -38,6 +38,8 @@ def serve(jobs: queue.Queue, stop):
 
 - Drains, parsers and computations, which get further on every pass.
 - Timed gets, `select`, and any call that is not known to return at once.
+- A wait for the clock's next tick, a read that is made again if a writer cut in, and a function that
+  is named for burning processor time.
 - A pause that a setting switches off, or that is dropped because its time is already up.
 
 ## Fix

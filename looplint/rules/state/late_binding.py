@@ -31,6 +31,7 @@ def validators(limits):
   yielded request is reported, since a crawler queues it.
 - A value that is bound by a default argument or by `functools.partial`.
 - Work that the pass waits for, and closures given to a call that is not known to keep them.
+- A `map` or `filter` that goes to a call which may run through it, such as a constructor.
 - Totals and flags that the passes share on purpose.
 
 ## Fix

@@ -27,7 +27,8 @@ def drop_expired(sessions, now):
 - A change after which every path leaves the loop.
 - A loop over a copy, and removals from a list that is walked backwards.
 - A new value for a key that may be there already.
-- A list that grows as a work queue.
+- A list that grows as a work queue, and an item that is added and taken out again in one pass.
+- Taking the item after the current one out of a list, or cutting off its tail.
 - Classes with their own way of iterating, unless it is seen to hand out the changed collection.
 
 ## Fix

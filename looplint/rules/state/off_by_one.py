@@ -20,8 +20,8 @@ def gaps(times):
 ## Silent on
 
 - Slices, and a look-ahead that a test of the position or an `except IndexError` guards.
-- The field after a keyword in text that the function has split, or several items on from a tested
-  one: the format provides it.
+- The item after a keyword or a kind of token, the next field of text that the function has split, or
+  several items on from a tested one: the format provides it.
 - Dicts, and sequences that change size in the loop.
 - Loops that take two or more items at a time.
 

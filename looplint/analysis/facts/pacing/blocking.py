@@ -9,11 +9,12 @@ import libcst as cst
 
 from looplint.analysis.facts.pacing import detours, durations, origins, services, spins
 from looplint.analysis.facts.pacing.glances import glance_of
-from looplint.analysis.facts.pacing.hunches import Vague
+from looplint.analysis.facts.pacing.hunches import Hunches, Vague, truth
 from looplint.analysis.facts.pacing.idling import Outcome
 from looplint.analysis.flow.effects import Call
-from looplint.analysis.flow.graph import Label, Step
-from looplint.analysis.flow.places import place_of
+from looplint.analysis.flow.graph import Edge, Label, Step, reach
+from looplint.analysis.flow.places import Place, place_of
+from looplint.analysis.names.values import Constant
 from looplint.libraries import waiting
 from looplint.libraries.api import REMOTE, Role
 from looplint.source.syntax import code_of
@@ -65,7 +66,28 @@ def _is_excused(call: Call) -> bool:
     if detours.is_remote_possibility(call):
         return True
     inner = call.chain[-1]
-    return call.role is Role.SLEEP and (_is_last_pause(inner.step) or _has_an_awaited_twin(inner))
+    if call.role is not Role.SLEEP:
+        return _is_seen_to_be_ready(inner)
+    return _is_last_pause(inner.step) or _has_an_awaited_twin(inner)
+
+
+def _is_seen_to_be_ready(wait: Call) -> bool:
+    """Every way to a `get` or a `join` has found that the queue is not empty, or that the child has ended."""
+    graph, owner = wait.step.frame.graph, place_of(wait.receiver)
+    if owner is None or wait.name not in waiting.WAITS_UNTIL_READY:
+        return False
+    ready = {edge for step in graph.steps if step.is_test for edge in _ready_branch(step, owner)}
+    return bool(ready) and wait.step not in reach(graph.entry, lambda edge: edge not in ready)
+
+
+def _ready_branch(test: Step, owner: Place) -> list[Edge]:
+    for look in test.reading.calls:
+        if place_of(look.receiver) == owner and look.name in waiting.WHILE_NOT_READY:
+            idle = Constant(waiting.WHILE_NOT_READY[look.name])
+            holds = truth(Hunches(test.frame, {look.node: idle}).of(test.node))
+            label = Label.FALSE if holds else Label.TRUE
+            return [edge for edge in test.edges if holds is not None and edge.label is label]
+    return []
 
 
 def _is_last_pause(sleep: Step) -> bool:

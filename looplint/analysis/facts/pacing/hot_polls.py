@@ -190,6 +190,8 @@ class _Judge(idling.Judge):
         if call.pauses:
             glance = glance_of(call)
             return Outcome() if glance and call.role is Role.SLEEP else None
+        if idling.is_dropped_sleep(call):
+            return Outcome()
         if call.role is Role.QUERY and not call.api.runs_sql:
             return Outcome(self._answer)
         if call.name in waiting.QUERY_CHORES and self._question.role is Role.QUERY:

@@ -223,6 +223,11 @@ def _is_telling(trail: Trail) -> bool:
     return bool(trail.looks or trail.tests) or (_RESULT in known and known[_RESULT] is None)
 
 
+def is_dropped_sleep(call: Call) -> bool:
+    """It is never awaited."""
+    return call.role is Role.SLEEP and not call.pauses and type(call.step.node) is cst.Expr
+
+
 def is_plain(call: Call) -> bool:
     """It only computes or reports. `jobs.get(True, 5)` looks like a dict's `get`, and may be a queue's."""
     if call.role is Role.PEEK and call.name == "get":

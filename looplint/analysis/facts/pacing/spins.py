@@ -22,7 +22,7 @@ from looplint.analysis.names.scopes import Binding
 from looplint.analysis.names.values import Constant
 from looplint.libraries import waiting
 from looplint.libraries.api import Role
-from looplint.source.syntax import argument, positional, quote
+from looplint.source.syntax import argument, code_of, last_name, positional, quote
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -68,6 +68,8 @@ class SpinJudge(idling.Judge):
         suspends = any(call.is_awaited for call in looks)
         if not asked and (suspends or not watched or not self._is_waiting):
             return None  # giving way to other tasks until a flag is set is mostly over in a moment
+        if self._is_no_wait(asked, watched):
+            return None
         pause = next((step for step in loop.own_steps if step.pauses and not suspends), None)
         if asked and asked[0].role is Role.CLOCK:
             # With a flag to wait for, the clock is only the deadline.
@@ -79,6 +81,16 @@ class SpinJudge(idling.Judge):
         glance = glance_of(asked[0])
         is_stop_check = asked[0].role is Role.SIGNAL and not self._is_bare
         return Spin(asked[0].node, glance.cure if glance and not is_stop_check else "", None, suspends, pause)
+
+    def _is_no_wait(self, asked: list[Call], watched: list[Step]) -> bool:
+        loop = self.loop
+        if not asked:
+            return all(_checks_its_own_copy(loop, test) for test in watched)
+        if any(call.role is not Role.CLOCK for call in asked):
+            return any(_asks_about_a_new_name(loop, call) for call in asked)
+        return waiting.is_made_to_burn(loop.frame.scope.name) or any(
+            _awaits_the_next_tick(loop, test) for test in loop.region.guard
+        )
 
     @cached_property
     def _is_bare(self) -> bool:
@@ -105,8 +117,8 @@ class SpinJudge(idling.Judge):
             # With a new name on each pass, it is a search for a free one.
             glance = waiting.TAKEN if self.loop.is_invariant(call.inputs) else None
         if glance is None:
-            if call.role is Role.SLEEP and not call.pauses and type(call.step.node) is cst.Expr:
-                return Outcome(is_look=True)  # it is never awaited
+            if idling.is_dropped_sleep(call):
+                return Outcome(is_look=True)
             if call.role is Role.CLOCK or (call.role is Role.SIGNAL and not call.pauses):
                 return None if call.is_awaited else Outcome(is_look=True)
             return Outcome() if idling.is_plain(call) else None
@@ -220,6 +232,38 @@ class _EndOfInputJudge(SpinJudge):
         if call in self._ended:
             return Outcome(Vague.EMPTY, is_look=True)
         return Outcome() if idling.is_plain(call) else None
+
+
+def _checks_its_own_copy(loop: Loop, test: Step) -> bool:
+    """`seen == self.version`, with `seen` read in this pass, fails only if a writer has just cut in."""
+    match test.node:
+        case cst.Comparison(left=left, comparisons=[cst.ComparisonTarget(comparator=right)]):
+            return any(
+                write.value and code_of(write.value) == code_of(shared) and loop.is_temporary(place)
+                for copy, shared in ((left, right), (right, left))
+                if (place := place_of(copy))
+                for write in loop.dataflow.writes_to(place)
+            )
+    return False
+
+
+def _asks_about_a_new_name(loop: Loop, look: Call) -> bool:
+    """A search for a free name that is made from the time."""
+    sources = calls_in(choices.dataflow_at(loop, look.step).deep(look.inputs))
+    return look.role is Role.LOCAL and any(call.role is Role.CLOCK for call in sources)
+
+
+def _awaits_the_next_tick(loop: Loop, test: Step) -> bool:
+    """For a time stamp that differs from the last one. No sleep is that short."""
+    match test.node:
+        case cst.Comparison(left=left, comparisons=[cst.ComparisonTarget(operator=how, comparator=right)]):
+            is_tick = type(how) is cst.Equal or (
+                type(how) is cst.LessThanEqual and waiting.is_earlier_reading(last_name(right))
+            )
+            is_bare = all(type(side) is not cst.BinaryOperation for side in (left, right))
+            sources = calls_in(choices.sources_of(loop, test))
+            return is_tick and is_bare and any(call.role is Role.CLOCK for call in sources)
+    return False
 
 
 def _reads_in_helpers(loop: Loop) -> dict[Call, Call]:

@@ -122,15 +122,19 @@ class Escapes:
                 call.func.value if type(call.func) is cst.Attribute else call.func, call, step
             )
         is_generator = type(given.value) is cst.GeneratorExp
+        is_iterator = type(given.value) not in _HOLDING and self._runs_when_read(given)
         if _stores(call) and name not in iteration.DEFERRING_CALLS:
             assert type(call.func) is cst.Attribute
-            is_drained = name in iteration.EXHAUSTING_METHODS and self._runs_when_read(given)
-            is_drained &= type(given.value) not in _HOLDING
-            return None if is_drained else self._of_holder(call.func.value, call, step)
+            is_drained = is_iterator and name not in iteration.ITEM_STORES
+            # No dict takes a function for its `update`, so that one is applied.
+            is_applied = (
+                name in iteration.EXHAUSTING_METHODS and not keyword and self._is_closure(given.value)
+            )
+            return None if is_drained or is_applied else self._of_holder(call.func.value, call, step)
         if name == "setattr" and len(call.args) == 3:
             is_own_slot = any(variables.is_rebound(each.value, self._bound) for each in call.args[:2])
             return self._of_holder(call.args[0].value, call, step) if is_own_slot else None
-        if type(self._closure) is cst.GeneratorExp:
+        if is_iterator or type(self._closure) is cst.GeneratorExp:
             is_lazy = name in iteration.HOLDERS and name != "dict" and (is_generator or not keyword)
             return self._of_value(call, step) if is_lazy else None
         is_constructor = name[:1].isupper()
@@ -141,8 +145,28 @@ class Escapes:
             return call
         is_widget = is_constructor or name in iteration.CONFIGURING_CALLS
         if name in iteration.DEFERRING_CALLS or (is_widget and iteration.CALLBACK_KEYWORD.fullmatch(keyword)):
-            return None if self._is_settled(step) else call
+            return None if self._is_settled(step) or self._is_driven_in_pass(call, step) else call
         return self._of_value(call, step) if name in iteration.HOLDERS or is_constructor else None
+
+    def _is_closure(self, node: cst.CSTNode) -> bool:
+        closure = self._closure
+        return node is closure or (
+            type(closure) is cst.FunctionDef and dotted_name(node) == closure.name.value
+        )
+
+    def _is_driven_in_pass(self, hook: cst.Call, step: Step) -> bool:
+        """One object takes the hook of every pass, and each pass then hands that object to other code."""
+        owner = hook.func.value if type(hook.func) is cst.Attribute else None
+        if owner is None or not place_of(owner) or variables.is_rebound(owner, self._bound):
+            return False
+        if dotted_name(owner) == self._loop.frame.scope.receiver:
+            return False
+        return any(
+            type(node) is cst.Call
+            and not last_name(node)[:1].isupper()  # a widget is given its parent
+            and any(code_of(each.value) == code_of(owner) for each in node.args)
+            for node in self._nodes_after(step)
+        )
 
     def _runs_when_read(self, given: cst.Arg) -> bool:
         """The argument is the generator, or an iterator such as `filter(...)` that calls the function."""
@@ -174,7 +198,22 @@ class Escapes:
         for node in self._nodes_after(step):
             if type(node) is type(holder) and code_of(node) == text and self._is_use(node, store):
                 return True
-        return self._is_settled(step)
+        return self._is_settled(step) or self._is_owner_run(holder, store, step)
+
+    def _is_owner_run(self, holder: cst.CSTNode, store: cst.CSTNode, step: Step) -> bool:
+        """After `job.hooks.append(...)`, a method of `job` may well call its hooks."""
+        if type(holder) is not cst.Attribute:
+            return False
+        for node in self._nodes_after(step):
+            if type(node) is not cst.Call or type(node.func) is not cst.Attribute or _stores(node):
+                continue
+            if node is not store and code_of(node.func.value) == code_of(holder.value):
+                helper = self._loop.frame.target(node).helper
+                if helper and holder.attr.value in variables.names_in(helper.scope.function):
+                    return True
+                if not helper and dotted_name(holder.value) != self._loop.frame.scope.receiver:
+                    return True
+        return False
 
     def _is_use(self, node: cst.CSTNode, store: cst.CSTNode) -> bool:
         top = node
@@ -203,6 +242,9 @@ class Escapes:
         entered = step.contexts[len(self._loop.region.contexts) :]
         if not all(iteration.LOCK.search(last_name(each.item)) for each in entered):
             return True  # a pool, a task group or an exit stack
+        later = self._loop.reached_from(step, lambda _: False)
+        if any(type(edge.target.node) is cst.Assert for each in later for edge in each.edges):
+            return True  # a test checks what came of it
         for node in self._nodes_after(step):
             if type(node) is cst.Yield or (type(node) is cst.Await and last_name(node.expression) != "sleep"):
                 return True

@@ -6,6 +6,7 @@ keeping the index as a distance from the length, and settles each test that comp
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +22,7 @@ from looplint.analysis.facts.state.limits import Limit, Terms, find_limits
 from looplint.analysis.flow.effects import Call, Change
 from looplint.analysis.flow.graph import Kind, Label, Step
 from looplint.analysis.flow.places import contains, place_of
-from looplint.source.syntax import COMPREHENSIONS, children, code_of, dotted_name, quote, walk
+from looplint.source.syntax import COMPREHENSIONS, children, code_of, dotted_name, literal_text, quote, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 _CATCHES_INDEX_ERROR = frozenset({"IndexError", "LookupError", "KeyError", "Exception", "BaseException"})
 _FURTHEST = 4  # how far from the length an index is followed
 _CHOICES = (cst.IfExp, cst.BooleanOperation, cst.Lambda, *COMPREHENSIONS)
+_KEYWORD = re.compile(r"[^-\w]*[^\W\d]{2}")
 _EITHER = frozenset({True, False})
 
 
@@ -218,8 +220,11 @@ class _LastPass:
         """In split text, or several items on, a keyword has its fields after it: the format sees to that."""
         term = self._terms.of(cst.ensure_type(access.slice[0].slice, cst.Index).value)
         has_format = (term is not None and term.offset > 1) or is_split_text(self._loop.frame, access.value)
-        is_ahead = self._limit.distance < 0 and type(self._loop.node) is not cst.While
-        return is_ahead and self._loop.is_conditional(step) and has_format
+        is_ahead = self._limit.distance < 0 and (
+            type(self._loop.node) is not cst.While or (term is not None and term.offset > 0)
+        )
+        tests = step.conditions[len(self._loop.head.conditions) :]
+        return is_ahead and bool(tests) and (has_format or any(_asks_for_a_kind(each.node) for each in tests))
 
     def _is_also_read(self, access: cst.Subscript) -> bool:
         values = (step.node.value for step in self._loop.steps if type(step.node) is cst.Assign)
@@ -233,6 +238,16 @@ class _LastPass:
             return True
         earlier = self._states(limit.start, limit.distance - 1)
         return any(step is limit.start and distance == limit.distance for step, distance, _ in earlier)
+
+
+def _asks_for_a_kind(test: cst.CSTNode | None) -> bool:
+    """A keyword, or the type of a token, has a grammar behind it. A user types an option or a character."""
+    match test:
+        case cst.Attribute() | cst.Call(func=cst.Name(value="isinstance")):
+            return True
+        case cst.Comparison(left=cst.Attribute(), comparisons=[right]):
+            return isinstance(right.operator, cst.Equal | cst.Is | cst.In)
+    return any(_KEYWORD.match(literal_text(each) or "") for each in (walk(test) if test else ()))
 
 
 def _is_unconditional(step: Step) -> bool:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
+from looplint.analysis.comparisons import NEGATIONS
 from looplint.analysis.facts.state import counters, iterated, variables
 from looplint.analysis.facts.state.arguments import as_called
 from looplint.analysis.facts.state.iterated import Iterated
@@ -180,9 +181,13 @@ class _Resizes:
         source, method = self._source, last_name(write.node)
         if source.is_by_index:
             return Outcome.OVERRUNS if kind is not Collection.DICT and self._runs_past_end() else None
+        if any(_undoes(write, each) and self._is_taken_back(each) for each in self._additions_before(write)):
+            return None
         if kind in (Collection.DICT, Collection.SET, Collection.DEQUE) or method in ("discard", "popitem"):
             return Outcome.RAISES
         if source.is_reversed or method == "clear" or self._is_put_back() or self._is_further_on(write):
+            return None
+        if self._cuts_the_tail(write) or self._takes_a_later_item(write):
             return None
         return Outcome.SKIPS if kind is Collection.LIST else Outcome.SKIPS_OR_RAISES
 
@@ -197,6 +202,29 @@ class _Resizes:
                 )
                 return is_later and index in variables.names_in(write.node)
         return False
+
+    def _cuts_the_tail(self, write: Write) -> bool:
+        """`del rows[i:]` ends the loop, as `clear` does."""
+        match write.node:
+            case cst.Del(target=cst.Subscript(slice=[cst.SubscriptElement(slice=cst.Slice() as cut)])):
+                return cut.upper is None and cut.step is None
+        return False
+
+    def _takes_a_later_item(self, write: Write) -> bool:
+        """`words.pop(i + 1)` takes an option's value, so that the loop does not meet it."""
+        match write.node:
+            case (
+                cst.Del(target=cst.Subscript(slice=[cst.SubscriptElement(slice=cst.Index(value=at))]))
+                | cst.Call(func=cst.Attribute(attr=cst.Name(value="pop")), args=[cst.Arg(value=at)])
+            ) if type(at) is cst.BinaryOperation and type(at.operator) is cst.Add and not write.through:
+                return type(at.right) is cst.Integer and code_of(at.left) in self._positions()
+        return False
+
+    def _positions(self) -> set[str]:
+        """The spellings of the current item's index."""
+        counter = counters.counter_of(self._loop)
+        counted = {counter.name} if counter and len(counter.source.args) == 1 else set()
+        return counted | {f"{self._source}.index({item})" for item in self._items()}
 
     def _is_put_back(self) -> bool:
         """`del rows[i]` and then `rows.insert(i, new)` leaves each other item where it was."""
@@ -228,15 +256,57 @@ class _Resizes:
         method, first = last_name(node), positional(node)[0]
         if write.through and method != "appendleft":
             return None  # what a helper adds may be the current item
+        if self._is_taken_back(write):
+            return None
         if method == "appendleft" or (kind is Collection.DEQUE and write.change is Change.GROW):
             return Outcome.RAISES
         if method in ("add", "setdefault"):
-            return None if code_of(first) in self._items() else Outcome.RAISES
+            return None if code_of(first) in self._members(write.step) else Outcome.RAISES
         if self._source.is_reversed:
             return None
         if method == "insert" and self._is_at_or_before_item(first):
             return Outcome.REPEATS
         return Outcome.NEVER_ENDS if method == "append" and self._is_made_for_ever(write) else None
+
+    def _additions_before(self, removal: Write) -> list[Write]:
+        loop, place = self._loop, self._source.place
+        return [
+            write
+            for write in loop.dataflow.writes_to(place)
+            if write.change is Change.GROW and write.place == place and write.step.index < removal.step.index
+        ]
+
+    def _is_taken_back(self, addition: Write) -> bool:
+        """A push with its pop, as in backtracking. Only a deque remembers that it was changed."""
+        loop, source = self._loop, self._source
+        removals = {
+            write.step
+            for write in loop.dataflow.writes_to(source.place)
+            if write.change is Change.SHRINK and write.place == source.place and _undoes(write, addition)
+        }
+        return (
+            bool(removals)
+            and iterated.kind(loop, source) is not Collection.DEQUE
+            and loop.head not in loop.reached_from(addition.step, lambda edge: edge.source in removals)
+        )
+
+    def _members(self, step: Step) -> set[str]:
+        """What is known at a step to be in the collection already."""
+        loop, source = self._loop, str(self._source)
+        found = self._items()
+        if step.region and type(inner := step.region.node) is cst.For and code_of(inner.iter) == source:
+            found |= variables.names_in(inner.target)
+        for name in variables.bound_in(loop.steps):
+            writes = [each for each in loop.dataflow.writes_to((name,)) if each.change is not Change.TOUCH]
+            if writes and all(each.value and code_of(each.value) in found for each in writes):
+                found.add(name)
+        for left, operator, right in _comparisons_that_hold(loop, step):
+            sides = {code_of(left), code_of(right)}
+            if operator is cst.In and code_of(right) == source:
+                found.add(code_of(left))
+            elif operator in (cst.Equal, cst.Is) and not found.isdisjoint(sides):
+                found |= sides
+        return found
 
     def _is_merged_into(self, write: Write, kind: Collection) -> bool:
         """A set takes in what an item leads to, or a dict takes in one of its own values."""
@@ -271,10 +341,7 @@ class _Resizes:
         writes = self._loop.dataflow.writes_to(self._source.place)
         if any(write.change is Change.SHRINK for write in writes):
             return False
-        counter = counters.counter_of(self._loop)
-        here = {"0", *(f"{self._source}.index({item})" for item in self._items())}
-        is_from_zero = counter and len(counter.source.args) == 1
-        return code_of(position) in here | ({counter.name} if counter and is_from_zero else set())
+        return code_of(position) in {"0", *self._positions()}
 
     def _is_made_for_ever(self, write: Write) -> bool:
         """Every pass adds an item and none leaves the loop. A work queue adds only some."""
@@ -304,6 +371,8 @@ class _Resizes:
             )
             return isinstance(key, cst.BaseExpression) and self._is_respelled(key)
         lookups = self._lookups(index.value)
+        if code_of(index.value) in self._members(write.step):
+            return False
         if not lookups:
             return self._is_respelled(index.value) or self._is_filed_again(index.value, node.value)
         loop = self._loop
@@ -355,6 +424,30 @@ def in_loops_words(write: Write, node: cst.CSTNode) -> cst.CSTNode | None:
     for call in reversed(_chain(write) or []):
         found = found and as_called(call, found)
     return found
+
+
+def _undoes(removal: Write, addition: Write) -> bool:
+    if type(removal.node) is not cst.Call or type(addition.node) is not cst.Call:
+        return False
+    taken, added = positional(removal.node), positional(addition.node)
+    if not taken:
+        return (last_name(addition.node), last_name(removal.node)) == ("append", "pop")
+    return bool(added) and code_of(taken[0]) == code_of(added[0])
+
+
+def _comparisons_that_hold(
+    loop: Loop, step: Step
+) -> Iterator[tuple[cst.BaseExpression, type[cst.BaseCompOp], cst.BaseExpression]]:
+    """Those that a pass must have found true to get to a step, with any negation taken off."""
+    for test in loop.steps:
+        if not test.is_test or type(test.node) is not cst.Comparison or len(test.node.comparisons) > 1:
+            continue
+        (right,) = test.node.comparisons
+        operator = NEGATIONS.get(type(right.operator), type(right.operator))
+        label = Label.TRUE if operator is type(right.operator) else Label.FALSE
+        holding = {edge for edge in test.edges if edge.label is label}
+        if step not in loop.reached_from(loop.head, holding.__contains__):
+            yield test.node.left, operator, right.comparator
 
 
 def _removal_of_self(use: usage.Use) -> cst.CSTNode | None:
