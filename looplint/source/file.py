@@ -70,6 +70,7 @@ class SourceFile:
 
     def _outline(self) -> list[Entry]:
         limits.refuse_large_file(len(self.text))
+        limits.refuse_long_imports(self.lines)
         try:
             with limits.room_to_recurse(limits.FRAMES_TO_PARSE):
                 tree, understood = older.parsed(self.text)
@@ -152,6 +153,8 @@ class SourceFile:
         text, line_offset = self.standalone(entry, self.lines)
         if len(text) > limits.MAX_DEFINITION_SIZE:
             cause = f"are one statement of over {limits.MAX_DEFINITION_SIZE:,} characters"
+        elif _has_too_many_strings(text):
+            cause = f"join over {limits.MAX_ADJACENT_STRINGS:,} adjacent strings, which LibCST rejects"
         else:
             for respell in (str, templates.with_joinable_templates):
                 with suppress(*_REJECTIONS):
@@ -176,3 +179,8 @@ class SourceFile:
             fragment = self._unindexed.pop()
             self._holders.update(dict.fromkeys(map(id, walk(fragment.tree)), fragment))
         return self._holders.get(id(node))
+
+
+def _has_too_many_strings(text: str) -> bool:
+    most = limits.MAX_ADJACENT_STRINGS
+    return text.count("'") + text.count('"') > 2 * most and templates.most_adjacent_strings(text) > most

@@ -6,6 +6,7 @@ to the next. So depth is measured here, before LibCST sees any of the file.
 
 import ast
 import os
+import re
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
@@ -19,20 +20,26 @@ MAX_FILE_SIZE = 16_000_000  # bytes, or characters of a text that is handed in
 MAX_DEFINITION_SIZE = 1_000_000  # characters. LibCST takes far more memory for each than `ast` does
 MAX_NESTING = 1000
 FRAMES_TO_PARSE = 1000  # Python 3.11 builds three levels of a tree for each
-# LibCST prints a tree with two frames a level, and takes up to 3,000 adjacent strings, each a level.
-FRAMES_TO_ANALYSE = 10_000
+MAX_ADJACENT_STRINGS = 3000  # LibCST's own limit. It makes a level of each, which `ast` does not show
+FRAMES_TO_ANALYSE = 10_000  # LibCST prints a tree with two frames a level
 
 # Each level takes one of these marks or words. A few levels share one, as in `f(a=[b for b in c])`.
 _LINKS = "([{.:=,+-*/%@&|^~<>"
 _LINKING_WORDS = ("not", "if", "and", "or", "await", "yield")
 _LEVELS_OF_A_LINK = 2
 _NO_LINKS = bytes(set(range(256)) - set(_LINKS.encode()))
-# What `ast` keeps in a list, and LibCST or the analysis nests.
+# Chains that `ast` keeps in a list. LibCST or the analysis nests them, or compares their links.
 _CHAINS: dict[type, str] = {
     ast.BoolOp: "values",
+    ast.Compare: "ops",
+    ast.Assign: "targets",
+    ast.comprehension: "ifs",
     **dict.fromkeys((ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp), "generators"),
     **dict.fromkeys((ast.With, ast.AsyncWith), "items"),
 }
+# Each way of leaving a `try` gets a copy of its `finally`, so one inside another multiplies the work.
+_LEVELS_OF_A_FINALLY = 100
+_LONG_IMPORT = re.compile(rf"\b(?:import|from) +\w++(?:\.\w++){{{MAX_NESTING}}}")
 _LEAVES = frozenset({ast.Name, ast.Constant})
 
 
@@ -56,6 +63,14 @@ def too_deep(line: int = 1) -> UnreadableError:
     )
 
 
+def refuse_long_imports(lines: Sequence[str]) -> None:
+    """Before `ast`, which keeps every prefix of a dotted name: gigabytes, for one line."""
+    if max(map(len, lines)) > 2 * MAX_NESTING:
+        for number, line in enumerate(lines, 1):
+            if len(line) > 2 * MAX_NESTING and _LONG_IMPORT.search(line):
+                raise too_deep(number)
+
+
 def refuse_deep_nesting(tree: ast.Module, lines: Sequence[str]) -> None:
     """Walks only the statements whose text leaves room for doubt, which few do."""
     pending: list[tuple[Any, int, int]] = [(tree, 0, 1)]
@@ -68,7 +83,10 @@ def refuse_deep_nesting(tree: ast.Module, lines: Sequence[str]) -> None:
         inner = [each for each in ast.iter_child_nodes(node) if each._fields and type(each) not in _LEAVES]
         if type(node) is ast.Module or type(node) is ast.ClassDef:
             inner = [each for each in inner if not _is_plainly_shallow(each, lines, MAX_NESTING - depth - 2)]
-        pending += [(each, depth + 1, line) for each in reversed(inner)]
+        final = set(getattr(node, "finalbody", ()))
+        pending += [
+            (each, depth + (_LEVELS_OF_A_FINALLY if each in final else 1), line) for each in inner[::-1]
+        ]
 
 
 def _is_plainly_shallow(node: ast.AST, lines: Sequence[str], room: int) -> bool:
@@ -78,16 +96,22 @@ def _is_plainly_shallow(node: ast.AST, lines: Sequence[str], room: int) -> bool:
     if first == node.end_lineno:  # on a line that it may share with many others
         return (node.end_col_offset or 0) - node.col_offset < room
     text = "".join(lines[first - 1 : node.end_lineno])
+    room -= text.count("finally") * _LEVELS_OF_A_FINALLY
     if len(text) < room:
         return True
-    marks = len(text.encode(errors="replace").translate(None, _NO_LINKS))
-    return (marks + sum(map(text.count, _LINKING_WORDS))) * _LEVELS_OF_A_LINK < room
+    return most_levels(text) < room
+
+
+def most_levels(code: str) -> int:
+    """No tree of this code is deeper."""
+    marks = len(code.encode(errors="replace").translate(None, _NO_LINKS))
+    return (marks + sum(map(code.count, _LINKING_WORDS))) * _LEVELS_OF_A_LINK
 
 
 def _links_in(node: ast.AST) -> int:
     """The levels of a chain that `ast` keeps flat, beyond the first."""
     if type(node) in _CHAINS:
-        return len(getattr(node, _CHAINS[type(node)])) - 1
+        return max(len(getattr(node, _CHAINS[type(node)])) - 1, 0)
     if type(node) is ast.alias:
         return node.name.count(".")
     return (node.module or "").count(".") if type(node) is ast.ImportFrom else 0

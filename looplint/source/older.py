@@ -10,6 +10,7 @@ import re
 import warnings
 from collections.abc import Iterator
 
+from looplint.source import limits
 from looplint.source.templates import STRING, without_templates
 
 _Edit = tuple[int, int, str]
@@ -87,6 +88,8 @@ class _Code:
     def _without_parameters(self, start: int) -> Iterator[_Edit]:
         end = self._ends.get(start)
         if end and self._code[start + 1 : end - 1].strip():
+            if limits.most_levels(self._code[start:end]) > limits.MAX_NESTING:  # `ast` will not see them
+                raise limits.too_deep(self._text.count("\n", 0, start) + 1)
             yield start, end, self._line_ends(start, end)
 
     def _with_brackets(self, start: int) -> Iterator[_Edit]:

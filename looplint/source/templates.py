@@ -40,11 +40,17 @@ def with_joinable_templates(text: str) -> str:
     return "".join(characters)
 
 
+def most_adjacent_strings(text: str) -> int:
+    """Strings in a field add to those that come before the field."""
+    return _Scanner(text).most_adjacent
+
+
 class _Scanner:
     def __init__(self, text: str) -> None:
         self.pieces: list[str] = []
         self.copied = 0  # how much of the text the pieces stand for
         self.joined_templates: list[int] = []  # where the `t` is, of each t-string next to another
+        self.most_adjacent = self._adjacent = 0
         self._text = text
         self._at = 0
         with suppress(_MalformedError):
@@ -62,10 +68,12 @@ class _Scanner:
 
     def _strings(self, first: re.Match[str], *, is_in_brackets: bool) -> str | None:
         """Passes adjacent strings, and gives what stands for them all. None if they are plain."""
-        pieces, is_plain = [], True
+        pieces, is_plain, outer = [], True, self._adjacent
         following = _NEXT_STRING_IN_BRACKETS if is_in_brackets else _NEXT_STRING
         found: re.Match[str] | None = first
         while found:
+            self._adjacent += 1
+            self.most_adjacent = max(self.most_adjacent, self._adjacent)
             prefix = found["prefix"].lower()
             if "f" in prefix or "t" in prefix:
                 is_plain, self._at = False, found.start()
@@ -76,6 +84,7 @@ class _Scanner:
             start, found = found.start("prefix"), following.match(self._text, self._at)
             if "t" in prefix and (found or start != first.start()):
                 self.joined_templates.append(start + prefix.index("t"))
+        self._adjacent = outer
         return None if is_plain else f"(~[{''.join(pieces)}])"
 
     def _literal(self, quote: str, *, is_raw: bool, is_format: bool = False) -> str:

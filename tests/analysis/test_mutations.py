@@ -1,49 +1,22 @@
-"""Odd code must never crash the analysis. Lines of the suites are dropped, swapped and indented at random."""
+"""A quick share of the mutants. `python tests/analysis/mutants.py SEED 1 --show` shows one that fails."""
 
-import ast
-import random
+from collections import Counter
 
 import pytest
-from markdown_suites import ALL_CODES, all_examples, findings_in
+from mutants import examine
 
-SOURCES = [example.source.splitlines() for example in all_examples()]
-JUMPS = ["break", "continue", "return", "raise", "pass", "yield", "del x", "await x", "assert x"]
-
-
-def mutate(lines, chance):
-    lines = list(lines)
-    for _ in range(chance.randint(1, 3)):
-        at = chance.randrange(len(lines))
-        margin = lines[at][: len(lines[at]) - len(lines[at].lstrip())]
-        other = chance.choice(chance.choice([lines, chance.choice(SOURCES)])).strip()
-        lines[at : at + 1] = chance.choice(
-            [
-                [margin + other],
-                [margin + other, lines[at]],
-                [margin + chance.choice(JUMPS), lines[at]],
-                [lines[at].removeprefix("    ")],
-                [""],
-            ]
-        )
-    return "\n".join(lines) + "\n"
+SHARE = 50
 
 
-def valid_mutants(seed, count):
-    chance = random.Random(seed)
-    while count:
-        source = mutate(chance.choice(SOURCES), chance)
+@pytest.mark.parametrize("first", range(0, 4 * SHARE, SHARE))
+def test_mutants_crash_nothing_and_break_no_fix(first):
+    tally = Counter()
+    for seed in range(first, first + SHARE):
         try:
-            ast.parse(source)
-        except SyntaxError:
-            continue
-        count -= 1
-        yield source
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_every_mutant_gets_findings_that_point_into_it(seed):
-    for source in valid_mutants(seed, 250):
-        lines = source.split("\n")
-        for finding in findings_in(source, ALL_CODES):
-            for evidence in (finding.primary, *finding.related):
-                assert lines[evidence.span.line - 1][evidence.span.column - 1 :].strip(), source
+            tally.update(examine(seed))
+        except Exception as error:
+            error.add_note(f"seed {seed}")
+            raise
+    assert tally["compile"] > SHARE / 2
+    assert tally["have findings"] > SHARE / 4
+    assert tally["are fixed"] > SHARE / 10
