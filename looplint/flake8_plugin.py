@@ -14,6 +14,9 @@ from looplint.reports.escaping import visible
 from looplint.rules import RULES
 from looplint.selection import UNREADABLE_FILE, Selection, parse_selectors
 
+# flake8's tree of a file is garbage once the file is done. Those of so many characters take some 50 MB.
+_COLLECTOR = collector.Guest(weight_between_sweeps=1_500_000)
+
 
 class _Run:
     """What the files of one flake8 run share, in each of its processes."""
@@ -32,8 +35,7 @@ class _Run:
         path = absolute(filename)
         walked = [str(each) for each in (path, *path.parents) if each in self._walked]
         target = self._discovery.target_in_memory(filename, text, walked=walked)
-        # Nothing is frozen, as it is in a run of our own: flake8's tree of each file would never be freed.
-        with collector.paused():
+        with _COLLECTOR.making_what_lasts(len(text)):
             # flake8 obeys `noqa` itself, unless told not to.
             return check(target, self._workspace, obey_noqa=False).findings if target else []
 

@@ -1,11 +1,12 @@
 import gc
+import weakref
 
 import pytest
 from cache_samples import TIMED, UNTIMED, job
 from flake8.main.cli import main as flake8_main
 from frontend_samples import CLEAN, ENDLESS_RETRY, NO_TIMEOUT, ping_with
 
-from looplint import inspection
+from looplint import collector, flake8_plugin, inspection
 
 
 def flake8(project, *args, **options):
@@ -93,10 +94,25 @@ def test_a_second_run_in_one_process_reads_the_files_anew(project, capsys):
 @pytest.mark.parametrize("is_enabled", [True, False])
 def test_the_collector_is_left_as_flake8_had_it(project, capsys, is_enabled):
     project.write({"app.py": NO_TIMEOUT})
-    gc.unfreeze()
     (gc.enable if is_enabled else gc.disable)()
     try:
         assert flake8_main(["--select=LL", "app.py"]) == 1
-        assert (gc.isenabled(), gc.get_freeze_count()) == (is_enabled, 0)
+        assert gc.isenabled() == is_enabled
     finally:
         gc.enable()
+
+
+def test_flake8s_trees_do_not_pile_up(project, monkeypatch, capsys):
+    trees, alive, start = [], [], flake8_plugin.Plugin.__init__
+
+    def watching(self, tree, lines, filename, options):
+        alive.append(sum(each() is not None for each in trees))
+        trees.append(weakref.ref(tree))
+        start(self, tree, lines, filename, options)
+
+    monkeypatch.setattr(flake8_plugin.Plugin, "__init__", watching)
+    monkeypatch.setattr(flake8_plugin, "_COLLECTOR", collector.Guest(3 * len(CLEAN)))
+    project.write({f"m{number}.py": CLEAN for number in range(12)})
+    assert flake8_main(["--jobs=1"]) == 0
+    assert len(alive) == 12
+    assert max(alive) <= 5
