@@ -45,6 +45,8 @@ KINDS = {
     "APIStatusError": frozenset({"RateLimitError", "InternalServerError"}),
     "BotoCoreError": frozenset({"EndpointConnectionError", "ConnectTimeoutError", "ReadTimeoutError"}),
 }
+# The class that covers all of a library's failures.
+LIBRARY_BASES = {"requests": "RequestException", "httpx": "HTTPError", "redis": "RedisError"}
 # Calls that give the exception being handled.
 CURRENT_ERROR = frozenset({"sys.exc_info", "sys.exception"})
 # Awaiting these raises `CancelledError` when the task that they are given is cancelled.

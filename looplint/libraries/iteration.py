@@ -38,6 +38,10 @@ SNAPSHOT_MAPPINGS = _names("environ")
 SNAPSHOT_CLASSES = _names("ConfigObj")
 # An `email.message.Message`, where a handler inherits it from `http.server`. Deleting makes a new list.
 INHERITED_SNAPSHOTS = _names("headers")
+# The attribute or the key by which one item is told from all others.
+IDENTITY = re.compile(r'(?:\[")?_?(?:id|pk|uuid|uid|guid|key|name)(?:"\])?')
+# Decorators that only do something before and after the call.
+WRAPS_IN_PLACE = re.compile(r"(?i)lock|synchroni|atomic|transaction|log|trace|timed|^callback$")
 SPLITTING_METHODS = _names("split rsplit splitlines readlines")
 # String methods that make a new key from an old one.
 RESPELLING_METHODS = _names(

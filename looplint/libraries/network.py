@@ -202,6 +202,8 @@ PLAIN_ADAPTER = "requests.adapters.HTTPAdapter()"
 STREAM_METHODS = frozenset("iter_content iter_bytes iter_lines iter_chunked aiter_bytes aiter_lines".split())
 RAISES_FOR_STATUS = "raise_for_status"
 PIPE = "subprocess.PIPE"
+# With no timeout, these fail once the system has used up its own tries.
+ENDED_BY_THE_SYSTEM = frozenset({"socket.socket().connect", "socket.socket().connect_ex"})
 CHILDREN = ("subprocess.", "asyncio.subprocess.", "os.")
 CHILD_CONTROLS = frozenset({"kill", "terminate", "send_signal", "poll"})
 STATUS_ATTRIBUTES = frozenset({"status", "status_code", "code", "getcode"})

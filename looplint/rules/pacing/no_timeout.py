@@ -36,6 +36,7 @@ def versions(hosts):
 - Clients that are built out of sight, session subclasses, and calls with `**options`.
 - A library whose default depends on its version, if the project pins none.
 - An awaited call under a timeout scope such as `asyncio.timeout`.
+- A helper whose result is cached.
 - A child process that keeps the terminal.
 - A call that is several helpers down, and that they make only under conditions.
 
@@ -73,7 +74,7 @@ def check(loop: Loop) -> Iterator[Fault]:
         if untimed.decoy:
             marks.append(Mark(untimed.decoy, "the library never reads this attribute"))
         yield Fault(
-            f"`{untimed.waiting}` can wait for ever, so one stalled {untimed.peer} stops the loop",
+            f"`{untimed.waiting}` can wait {untimed.length}, so one stalled {untimed.peer} stops the loop",
             marks,
             untimed.cure,
             facts=[loop, untimed],

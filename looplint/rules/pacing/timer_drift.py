@@ -29,7 +29,8 @@ def sample(meter, stop, period=60):
 
 ## Silent on
 
-- Polls and retries, which end on what they find, and loops that block for their work.
+- Polls and retries, which end on what they find, and loops that block for their work or only
+  look for a change.
 - A pause that is worked out afresh, or that only an idle pass takes.
 - A pause that is named as a delay or a polling interval, and unnamed ticks of under a second.
 

@@ -35,7 +35,7 @@ def wait_until_up(server, timeout):
 ## Silent on
 
 - A deadline that is a date, such as a token's expiry, or that is set out of sight.
-- Readings that are only logged or stored, and decide no exit.
+- Readings that are only logged or stored, or that schedule periodic work.
 - A loop whose helper times its own run. A deadline in a helper's loop is reported there.
 
 ## Fix

@@ -15,8 +15,8 @@ from looplint.analysis.flow.graph import Step
 from looplint.analysis.names import iterables, usage
 from looplint.analysis.signs.excerpt import Prospect
 from looplint.libraries import vocabulary, waiting
-from looplint.libraries.api import Role
-from looplint.source.syntax import dotted_name
+from looplint.libraries.api import REMOTE, Role
+from looplint.source.syntax import argument, dotted_name, last_name, positional, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -75,10 +75,17 @@ def _is_told(loop: Loop, check: Step) -> bool:
         return False
     if any(call.role is Role.SIGNAL for call in check.reading.calls):
         return True
+    if any(call.is_opaque and call.outer for call in check.calls) and not _names_a_stop(check.node):
+        return False  # a `running` that has to be asked for
     subject = check.node.left if type(check.node) is cst.Comparison else check.node
     subject = subject.expression if type(subject) is cst.Await else subject
     copies = loop.dataflow.writes_to((subject.value,)) if type(subject) is cst.Name else []
     return any(_names_a_signal(each.value) for each in copies) if copies else _names_a_signal(subject)
+
+
+def _names_a_stop(test: cst.CSTNode) -> bool:
+    names = map(last_name, walk(test))
+    return any(vocabulary.is_stop(name) or vocabulary.is_permission(name) for name in names)
 
 
 def _names_a_signal(node: cst.CSTNode | None) -> bool:
@@ -118,8 +125,15 @@ def _is_only_pause(loop: Loop, sleep: Call) -> bool:
     is_timed = any(bound.limit is Limit.CLOCK for bound in loop.bounds.all)
     if is_timed and not any(map(services.is_work, loop.calls)):
         return False  # a long wait, cut into ticks so that it can listen
-    others = {call.step for call in loop.calls if call.pauses and call.step is not sleep.step}
+    others = {call.step for call in loop.calls if _waits(call) and call.step is not sleep.step}
     return loop.cycle([sleep.step], lambda edge: edge.source in others and not is_failure(edge)) is not None
+
+
+def _waits(call: Call) -> bool:
+    """`jobs.get(timeout=1)`, with no address to get, waits whatever its receiver is."""
+    node = call.node
+    is_timed = type(node) is cst.Call and argument(node, "timeout") and not positional(node)
+    return call.pauses or (bool(is_timed) and vocabulary.is_idle_tick(call.name) and call.role not in REMOTE)
 
 
 def _event(check: Step) -> str:

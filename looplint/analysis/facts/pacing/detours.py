@@ -7,6 +7,8 @@ from looplint.libraries import network
 def is_remote_possibility(call: Call) -> bool:
     """In a large program most loops can reach some slow call, through options that are seldom on."""
     chain = call.chain
+    if any(link.step.frame.summary.is_cached for link in chain[1:] if link.step.frame.scope.function):
+        return True
     turns = sum(bool(link.step.conditions or link.step.handler) for link in chain[1:])
     if call.library_name.startswith(network.CHILDREN):
         return turns > 0 and len(chain) > 2

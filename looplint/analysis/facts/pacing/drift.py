@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import permutations
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -10,10 +11,11 @@ import libcst as cst
 from looplint.analysis.facts.pacing import durations, services
 from looplint.analysis.flow.cycles import is_failure
 from looplint.analysis.flow.effects import Call, calls_in
+from looplint.analysis.flow.graph import Step
 from looplint.analysis.flow.places import place_of
 from looplint.analysis.names import iterables
 from looplint.libraries import vocabulary, waiting
-from looplint.libraries.api import Role
+from looplint.libraries.api import REMOTE, Role
 from looplint.source.syntax import last_name, literal_text, walk
 
 if TYPE_CHECKING:
@@ -37,10 +39,15 @@ def find(loop: Loop) -> Drift | None:
         return None
     if not _is_a_period(loop, pause) or not _is_on_every_pass(loop, pause) or _waits_for_work(loop, pause):
         return None
-    work = (call for call in loop.calls if services.is_work(call) and _is_on_every_pass(loop, call))
+    work = (call for call in loop.calls if _takes_time(call) and _is_on_every_pass(loop, call))
     return next(
         (Drift(pause, call) for call in services.weightiest_first(work) if not _is_a_check(loop, call)), None
     )
+
+
+def _takes_time(call: Call) -> bool:
+    is_context = type(call.step.node) is cst.WithItem and call.role not in REMOTE
+    return services.is_work(call) and not is_context
 
 
 def _is_timed_pause(call: Call) -> bool:
@@ -78,7 +85,7 @@ def _is_a_period(loop: Loop, pause: Call) -> bool:
     length = durations.length_of(pause)
     if length is None or pause.is_repeated or not loop.is_invariant(pause.sent):
         return False
-    if any(link.step.conditions for link in pause.chain[1:]):
+    if any(link.step.conditions or link.step.handler for link in pause.chain[1:]):
         return False
     names = [literal_text(each) or last_name(each) for each in walk(length)]
     if any(map(waiting.is_breather, names)):
@@ -106,4 +113,23 @@ def _waits_for_work(loop: Loop, pause: Call) -> bool:
 
 def _is_a_check(loop: Loop, call: Call) -> bool:
     """Its answer only decides whether there is anything to do."""
-    return call.step.is_test or any(call in calls_in(each.sources) for each in loop.exits.decisions)
+    if call.step.is_test or any(call in calls_in(each.sources) for each in loop.exits.decisions):
+        return True
+    return any(_looks_for_a_change(loop, step, call.step) for step in loop.steps if step.is_test)
+
+
+def _looks_for_a_change(loop: Loop, test: Step, reading: Step) -> bool:
+    """`if stamp != last:`, where `last` is kept from an earlier pass."""
+    match test.node:
+        case cst.Comparison(
+            left=left,
+            comparisons=[cst.ComparisonTarget(operator=cst.Equal() | cst.NotEqual(), comparator=right)],
+        ):
+            read = {write.place for write in reading.reading.writes}
+            return any(
+                new in read
+                and old
+                and any(place_of(each.value) == new for each in loop.dataflow.writes_to(old))
+                for new, old in permutations((place_of(left), place_of(right)))
+            )
+    return False

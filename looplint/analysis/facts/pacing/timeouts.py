@@ -41,6 +41,10 @@ class Untimed:
     decoy: cst.CSTNode | None = None
 
     @property
+    def length(self) -> str:
+        return "for minutes" if self.waiting.library_name in network.ENDED_BY_THE_SYSTEM else "for ever"
+
+    @property
     def peer(self) -> str:
         return "child process" if self.waiting.library_name.startswith(network.CHILDREN) else "server"
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
-from looplint.analysis.facts.pacing import origins
+from looplint.analysis.facts.pacing import choices, origins
 from looplint.analysis.flow.effects import Call, Change, Inputs, calls_in, places_in
+from looplint.analysis.flow.graph import Step
 from looplint.analysis.flow.places import place_of
 from looplint.analysis.names import usage
 from looplint.analysis.names.scopes import Bound
@@ -22,6 +23,8 @@ from looplint.source.syntax import children, last_name, positional, walk
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
     from looplint.analysis.names.frames import Frame
+
+_DEEPEST = 4  # further down, a clock times a cache or a log and not the loop
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,11 @@ def find(loop: Loop) -> WallClockDeadline | None:
         if not step.node or not (step.is_test or decision.is_in_helper):
             continue
         sources = loop.dataflow.sources(decision.sources)
-        readings = [call for call in calls_in(sources) if _may_time_the_loop(call)]
+        readings = [call for call in calls_in(sources) if _may_time_the_loop(call) and _is_heard(call, step)]
         for now in [call for call in readings if call.step is step] or readings:
-            if start := _start(loop, now, sources):
+            if (start := _start(loop, now, sources)) and (
+                decision.is_final or not _is_a_schedule(loop, now.chain[-1].step)
+            ):
                 return WallClockDeadline(now, start, step.node)
     return None
 
@@ -52,6 +57,28 @@ def _may_time_the_loop(call: Call) -> bool:
         return False
     writes = call.chain[-1].step.reading.writes if call.inner else []
     return not any(len(write.place) > 1 and write.change is Change.SET for write in writes)
+
+
+def _is_heard(now: Call, test: Step) -> bool:
+    """A helper's reading counts if the helper answers or raises by it, and not for what it leaves behind."""
+    if len(now.chain) > _DEEPEST:
+        return False
+    return (
+        not now.inner
+        or now.step is test
+        or any(now in each.inputs for each in now.step.reading.writes if each.change is not Change.TOUCH)
+    )
+
+
+def _is_a_schedule(loop: Loop, test: Step) -> bool:
+    """The time is counted afresh once it is up."""
+    dataflow = choices.dataflow_at(loop, test)
+    return any(
+        write.change is Change.SET and test in write.step.conditions
+        for place in test.reading.reads
+        for write in dataflow.writes_to(place)
+        if any(call.role is Role.CLOCK for call in calls_in(dataflow.direct(write.inputs)))
+    )
 
 
 def _start(loop: Loop, now: Call, sources: Inputs) -> cst.Call | None:

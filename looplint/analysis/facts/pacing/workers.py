@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 import libcst as cst
 
 from looplint.analysis.facts.pacing import services
+from looplint.analysis.facts.pacing.glances import glance_of
+from looplint.analysis.flow.cycles import is_failure
 from looplint.analysis.flow.effects import Call, calls_in
-from looplint.analysis.flow.graph import Label, Step
+from looplint.analysis.flow.graph import Kind, Label, Step
 from looplint.analysis.names import usage
 from looplint.analysis.names.values import External, Function, name_of
 from looplint.libraries import exceptions, waiting
@@ -41,20 +43,20 @@ def find(loop: Loop) -> UnguardedWorker | None:
         return None
     if not (start := _start(loop.frame) or _start_elsewhere(loop)):
         return None
-    work = [call for call in loop.calls if services.is_work(call) and not _is_error_handling(call)]
+    work = [call for call in loop.calls if _can_fail(call) and not _is_error_handling(call)]
     exposed = [call for call in work if not _is_covered(loop, call)]
     if len(exposed) < len(work):
         # What the author left outside the handler is bookkeeping, unless it is known to be able to fail.
         exposed = [call for call in exposed if call.role in REMOTE]
     if not exposed or _is_reported(loop):
         return None
-    return UnguardedWorker(start, min(services.weightiest_first(exposed), key=_is_partly_handled))
+    return UnguardedWorker(start, min(services.weightiest_first(exposed), key=_how_unlikely))
 
 
 def _is_main_loop(loop: Loop) -> bool:
     """It ends only when it is told to: by a signal, or by a mark in the queue that it serves."""
     if services.is_service(loop):
-        return True
+        return not _ends_on_success(loop)
     if any(step.reading.yields for step in loop.steps):
         return False
     if loop.is_counted:
@@ -63,6 +65,15 @@ def _is_main_loop(loop: Loop) -> bool:
     tests = [each for each in loop.exits.decisions if each.step.is_test or each.step is loop.next_item]
     asked = [calls_in(each.sources) for each in tests if each.step not in stops]
     return all(calls and all(map(_takes_a_job, calls)) for calls in asked)
+
+
+def _ends_on_success(loop: Loop) -> bool:
+    """A `break` that ends a `try`: it goes round only after a failure."""
+    return any(
+        edge.source.kind is Kind.ACTION and not is_failure(edge) and not loop.is_conditional(edge.source)
+        for edge in loop.exits.edges
+        if edge.source.handler not in loop.cycling
+    )
 
 
 def _takes_a_job(call: Call) -> bool:
@@ -127,8 +138,20 @@ def _starts_a_thread(use: usage.Use, call: cst.Call) -> bool:
     )
 
 
-def _is_partly_handled(call: Call) -> tuple[bool, bool]:
-    return call.step.is_test, call.step.is_guarded
+def _how_unlikely(call: Call) -> tuple[bool, ...]:
+    is_a_property = any(type(link.node) is not cst.Call for link in call.chain)
+    return is_a_property, call.step.is_test, call.step.is_guarded
+
+
+def _can_fail(call: Call) -> bool:
+    is_local_look = call.role not in REMOTE and glance_of(call) is not None
+    return services.is_work(call) and not is_local_look and not _has_its_errors_caught(call)
+
+
+def _has_its_errors_caught(call: Call) -> bool:
+    """A helper makes the request under a handler for all that its library raises."""
+    base = exceptions.LIBRARY_BASES.get(call.library_name.partition(".")[0])
+    return any(base in edge.target.catches for link in call.chain[1:] for edge in link.step.edges)
 
 
 def _is_error_handling(call: Call) -> bool:

@@ -15,10 +15,11 @@ from looplint.analysis.facts.state.arguments import as_called
 from looplint.analysis.facts.state.iterated import Iterated
 from looplint.analysis.facts.state.kinds import Collection
 from looplint.analysis.flow.effects import Call, Change, Write
-from looplint.analysis.flow.graph import Label, Step
+from looplint.analysis.flow.graph import Kind, Label, Step
 from looplint.analysis.flow.places import ANY_ITEM, contains, place_of
 from looplint.analysis.names import usage
-from looplint.libraries import iteration
+from looplint.analysis.names.values import Constant
+from looplint.libraries import iteration, waiting
 from looplint.source.syntax import code_of, dotted_name, last_name, positional, unpack, walk
 
 if TYPE_CHECKING:
@@ -187,7 +188,9 @@ class _Resizes:
             return Outcome.RAISES
         if source.is_reversed or method == "clear" or self._is_put_back() or self._is_further_on(write):
             return None
-        if self._cuts_the_tail(write) or self._takes_a_later_item(write):
+        if self._cuts_the_tail(write) or self._takes_a_later_item(write) or self._is_only_match(write):
+            return None
+        if kind is Collection.LIST and self._is_swept_until_empty():
             return None
         return Outcome.SKIPS if kind is Collection.LIST else Outcome.SKIPS_OR_RAISES
 
@@ -201,6 +204,33 @@ class _Resizes:
                     and code_of(first.value).replace(" ", "") == f"{counter.name}+1"
                 )
                 return is_later and index in variables.names_in(write.node)
+        return False
+
+    def _is_swept_until_empty(self) -> bool:
+        """Under `while pending:`, an item that is skipped is met in the next sweep."""
+        outer, source = self._loop.region.parent, self._source
+        spellings = (f"{source}", f"len({source})", f"len({source}) > 0", f"len({source}) != 0")
+        return outer is not None and any(
+            test.node and code_of(test.node) in spellings for test in outer.guard
+        )
+
+    def _is_only_match(self, write: Write) -> bool:
+        """The loop only looks for the one item with some identity, so those after it no longer matter."""
+        loop = self._loop
+        for test, left, operator, right in _comparisons_that_hold(loop, write.step):
+            for own, sought in ((left, right), (right, left)):
+                place = place_of(own)
+                if not place or place[0] not in self._items() or not place_of(sought):
+                    continue
+                is_one = (operator is cst.Is and len(place) == 1) or (
+                    operator is cst.Equal and len(place) > 1 and iteration.IDENTITY.fullmatch(place[-1])
+                )
+                is_fixed = type(loop.frame.value(sought)) is not Constant and not variables.is_rebound(
+                    sought, self._rebound()
+                )
+                others = (each for each in loop.steps if each.kind is Kind.ACTION)
+                if is_one and is_fixed and all(_hangs_on(loop, each, test) for each in others):
+                    return True
         return False
 
     def _cuts_the_tail(self, write: Write) -> bool:
@@ -300,7 +330,7 @@ class _Resizes:
             writes = [each for each in loop.dataflow.writes_to((name,)) if each.change is not Change.TOUCH]
             if writes and all(each.value and code_of(each.value) in found for each in writes):
                 found.add(name)
-        for left, operator, right in _comparisons_that_hold(loop, step):
+        for _, left, operator, right in _comparisons_that_hold(loop, step):
             sides = {code_of(left), code_of(right)}
             if operator is cst.In and code_of(right) == source:
                 found.add(code_of(left))
@@ -437,7 +467,7 @@ def _undoes(removal: Write, addition: Write) -> bool:
 
 def _comparisons_that_hold(
     loop: Loop, step: Step
-) -> Iterator[tuple[cst.BaseExpression, type[cst.BaseCompOp], cst.BaseExpression]]:
+) -> Iterator[tuple[Step, cst.BaseExpression, type[cst.BaseCompOp], cst.BaseExpression]]:
     """Those that a pass must have found true to get to a step, with any negation taken off."""
     for test in loop.steps:
         if not test.is_test or type(test.node) is not cst.Comparison or len(test.node.comparisons) > 1:
@@ -447,7 +477,12 @@ def _comparisons_that_hold(
         label = Label.TRUE if operator is type(right.operator) else Label.FALSE
         holding = {edge for edge in test.edges if edge.label is label}
         if step not in loop.reached_from(loop.head, holding.__contains__):
-            yield test.node.left, operator, right.comparator
+            yield test, test.node.left, operator, right.comparator
+
+
+def _hangs_on(loop: Loop, step: Step, test: Step) -> bool:
+    is_idle = type(step.node) in (cst.Continue, cst.Pass)
+    return is_idle or any(each is test for each, *_ in _comparisons_that_hold(loop, step))
 
 
 def _removal_of_self(use: usage.Use) -> cst.CSTNode | None:
@@ -484,9 +519,16 @@ def _chain(write: Write) -> list[Call] | None:
         is_put_off = helper.scope.function.asynchronous and not _is_awaited(call)
         if is_put_off or helper.scope.body.is_generator or helper.scope.source is not home:
             return None
+        if not all(map(_runs_at_once, helper.scope.decorators)):
+            return None
         chain.append(call)
         write = next(each for each in helper.summary.writes if each.node is write.node)
     return chain
+
+
+def _runs_at_once(decorator: str) -> bool:
+    """An unknown decorator may queue the call, or send it to a thread."""
+    return decorator in waiting.TRANSPARENT_DECORATORS or bool(iteration.WRAPS_IN_PLACE.search(decorator))
 
 
 def _is_awaited(call: Call) -> bool:
