@@ -65,7 +65,7 @@ def write_bytes(content: bytes) -> None:
 
 def with_progress(items: Iterable[_Item], total: int) -> Iterator[_Item]:
     """Shows a bar on a terminal, once the run has lasted long enough for someone to wonder."""
-    if not sys.stderr.isatty():
+    if total == 1 or not sys.stderr.isatty():
         yield from items
         return
     from rich.console import Console

@@ -5,6 +5,7 @@ that is deleted under a reader only costs that reader some checks.
 """
 
 import os
+import stat
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -47,8 +48,21 @@ class CacheFolder:
             draft.unlink(missing_ok=True)
 
     def _hide_from_git(self) -> None:
-        with suppress(FileExistsError), (self.path / ".gitignore").open("xb") as file:
-            file.write(_GITIGNORE)
+        gitignore = self.path / ".gitignore"
+        if not os.path.lexists(gitignore) or (
+            self._is_ours(gitignore) and gitignore.read_bytes() != _GITIGNORE
+        ):
+            gitignore.write_bytes(_GITIGNORE)
+
+    def _is_ours(self, gitignore: Path) -> bool:
+        """In a folder that is plainly the cache, a damaged one is ours too."""
+        is_plainly_ours = self.path.name == DEFAULT_NAME and not self.path.is_symlink()
+        try:
+            return stat.S_ISREG(gitignore.lstat().st_mode) and (
+                is_plainly_ours or gitignore.read_bytes() == _GITIGNORE
+            )
+        except OSError:
+            return False
 
     def tidy(self, packs: Sequence[Pack], program: str, fresh: Collection[Path]) -> None:
         """Drops what newer packs replace or nobody uses, and then whatever is over the limits."""
@@ -90,10 +104,8 @@ class CacheFolder:
 
     def _own_files(self) -> Iterator[Path]:
         yield from (each.path for each in self.packs() if os.path.isfile(each.path))  # noqa: PTH113
-        gitignore = self.path / ".gitignore"
-        with suppress(OSError):
-            if gitignore.is_file() and gitignore.read_bytes() == _GITIGNORE:
-                yield gitignore
+        if self._is_ours(gitignore := self.path / ".gitignore"):
+            yield gitignore
 
 
 def _names_in(folder: Path) -> list[str]:

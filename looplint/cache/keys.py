@@ -3,9 +3,11 @@
 import os
 import sys
 from dataclasses import fields
-from importlib.metadata import version
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
+from looplint import __version__
 from looplint.config import Settings
 from looplint.digests import digest, digest_of_data
 from looplint.engine import Target
@@ -18,14 +20,22 @@ _LIBRARIES = ("libcst", "packaging")
 _NOT_IN_A_KEY = ("excludes", "force_exclude", "output_format", "baseline", "per_file_ignores")
 
 
-def program_digest() -> str:
-    """By its source and not its version, which an edit to a development copy does not change."""
+def program_digest() -> str | None:
+    """By its source too, since an edit to a development copy keeps its version. None if it cannot be told."""
     folders = os.walk(_PACKAGE)
     sources = sorted(
         child(folder, name) for folder, _, names in folders for name in names if _is_module(name)
     )
-    own = [digest(read_bytes(each)) for each in sources]
-    return digest_of_data([own, sys.version, *map(version, _LIBRARIES)])
+    try:
+        own = [digest(read_bytes(each)) for each in sources]
+        return digest_of_data([own, __version__, sys.version, _library_versions()])
+    except (OSError, PackageNotFoundError):
+        return None
+
+
+@cache
+def _library_versions() -> list[str]:
+    return [version(each) for each in _LIBRARIES]
 
 
 def _is_module(name: str) -> bool:

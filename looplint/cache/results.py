@@ -77,7 +77,8 @@ class Cache:
             journals[page.journal][page.number] = record
         packs = [each for each in map(_unbroken, journals.values()) if any(record.key for record in each)]
         with suppress(OSError):
-            if packs and program_digest() == self._program:  # a development copy may be edited meanwhile
+            # A development copy may have been edited meanwhile.
+            if packs and self._program and program_digest() == self._program:
                 fresh = {self._folder.add(records, self._program) for records in packs}
                 self._folder.tidy(self._folder.packs(), self._program, fresh)
 

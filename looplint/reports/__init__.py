@@ -20,5 +20,7 @@ def render(findings: Sequence[Finding], output_format: str, *, statistics: bool 
         from looplint.reports.statistics import as_json, as_table
 
         return as_json(findings) if output_format == "json" else as_table(findings)
+    if not findings and output_format in FOR_PEOPLE:
+        return ""  # and a clean run need not import `rich`
     report: Text | str = import_module(f"{__name__}.{output_format}").render(findings)
     return report

@@ -2,9 +2,12 @@ import os
 import signal
 import subprocess
 import sys
+from itertools import pairwise
 
 import pytest
 from frontend_samples import BROKEN, CLEAN, ENDLESS_RETRY, NO_TIMEOUT
+
+from looplint.workers import run_in_workers
 
 FILES = {f"m{number:02}.py": BROKEN for number in range(40)}
 
@@ -128,3 +131,18 @@ def test_workers_do_not_outlive_a_killed_run(start_hanging):
     process = start_hanging("--jobs=2")
     process.kill()
     assert process.communicate(timeout=120)[0] == ""
+
+
+def pid_unless_fatal(number):
+    if number in (4, 5):
+        os._exit(70)
+    return os.getpid()
+
+
+def test_every_item_is_answered_once_and_mostly_beside_its_neighbours():
+    results = list(run_in_workers(pid_unless_fatal, 200, 3))
+    assert sorted(number for number, _ in results) == list(range(200))
+    pids = [pid for _, pid in sorted(results, key=lambda each: each[0])]
+    assert [number for number, pid in enumerate(pids) if pid is None] == [4, 5]
+    # Each change of hands halves a stretch, so there are few.
+    assert sum(one != other for one, other in pairwise(pids)) < 50

@@ -1,5 +1,6 @@
 """Whatever happens to the files or to the cache, a run gives what it would give without one."""
 
+import json
 import os
 import random
 import shutil
@@ -358,10 +359,47 @@ def test_git_sees_no_cache_and_clean_leaves_the_project_as_it_was(project, analy
 def test_clean_spares_what_others_put_in_the_cache(project):
     project.write({"a.py": CLEAN})
     project.check()
-    theirs = {f"{CACHE}/{name}": "mine" for name in (".gitignore", "notes.looplint", "deep/a.txt")}
+    theirs = {f"{CACHE}/{name}": "mine" for name in ("notes.txt", "notes.looplint", "deep/a.txt")}
     project.write(theirs)
     project.run("clean")
     assert {each.as_posix() for each in CACHE.rglob("*") if each.is_file()} == set(theirs)
+
+
+def test_a_cache_that_is_a_link_to_another_folder_takes_nothing_from_it(project):
+    project.write({"a.py": CLEAN, "docs/.gitignore": "mine", "docs/index.md": "mine"})
+    CACHE.symlink_to("docs")
+    project.check(), project.run("clean")
+    assert {each.name: each.read_text() for each in CACHE.iterdir()} == {
+        ".gitignore": "mine",
+        "index.md": "mine",
+    }
+
+
+def test_a_damaged_gitignore_is_mended_and_cleaned(project):
+    project.write({"a.py": CLEAN, f"{CACHE}/.gitignore": b"\xff"})
+    project.check()
+    assert "/*.looplint*" in (CACHE / ".gitignore").read_text()
+    project.write({f"{CACHE}/.gitignore": ""})
+    project.run("clean")
+    assert not CACHE.exists()
+
+
+def test_nothing_is_kept_if_a_library_has_no_known_version(project, monkeypatch):
+    monkeypatch.setattr(keys, "_LIBRARIES", ["no-such-library"])
+    keys._library_versions.cache_clear()
+    project.write({"a.py": NO_TIMEOUT})
+    assert project.codes() == ["LL301"]
+    assert not CACHE.exists()
+
+
+def test_a_notebook_is_kept_with_its_cells(project, analysed):
+    cell = {"cell_type": "code", "metadata": {}, "outputs": [], "source": JOB}
+    project.write(SMALL | {"a.ipynb": json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4})})
+    first = project.findings("a.ipynb")
+    assert [(each["code"], each["cell"]) for each in first] == [("LL301", 1)]
+    assert (project.findings("a.ipynb"), analysed) == (first, ["a.ipynb"])
+    project.write({"shop/transport.py": TIMED})
+    assert project.findings("a.ipynb") == []
 
 
 def test_an_empty_cache_dir_is_refused(project):
