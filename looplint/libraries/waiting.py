@@ -246,7 +246,6 @@ is_brief = Words("poll polling tick spin idle timeout ms")
 is_session_start = Words("connect reconnect listen serve consume watch subscribe")
 BOOKKEEPING = frozenset(
     {*GLANCING_METHODS, *TAKES, *PUTS, *QUEUE_BOOKKEEPING}
-    | set(
-        "acquire release notify notify_all set join start cancel close create_task call_soon_threadsafe".split()
-    )
+    | set("acquire release notify notify_all set join start cancel close".split())
+    | {"create_task", "call_soon_threadsafe"}
 )
