@@ -1,6 +1,8 @@
 """Settings: found per folder, read from TOML, and overridden by flags."""
 
 import math
+import os
+import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -15,8 +17,12 @@ from looplint.errors import SettingsError, unknown
 from looplint.paths import Patterns, absolute, relative
 from looplint.reports import FORMATS
 from looplint.selection import Selection, Selector, default_codes, parse_selectors
+from looplint.source.text import CONFLICT_MARKERS, why_undecodable
 
 _HEADING = "tool.looplint"
+_OWN_NAME = re.compile(r"loop[-_]?lint", re.IGNORECASE)
+_PLACE_IN_TOML = re.compile(r"\(at line (\d+), column \d+\)$")
+_LONGEST_QUOTE = 100
 # In the order of the fields of `Wrappers`.
 _WRAPPER_KEYS = ("query-functions", "request-functions", "pause-functions", "stop-functions")
 _DEFAULT_EXCLUDE = (
@@ -95,12 +101,12 @@ def _combine(file: Options, flags: Options, folder: Path) -> Settings:
 
 
 def _read_pyproject(file: Path) -> Options | None:
-    try:
-        content = file.read_bytes()
-    except OSError:
+    if not os.path.isfile(file):  # noqa: PTH113
         return None
+    with _blaming(relative(file)):
+        content = _content_of(file)
     # Another tool's broken file is not ours to refuse. Dropping NULs finds our name in UTF-16 too.
-    if b"looplint" not in content.replace(b"\0", b"").lower():
+    if not _OWN_NAME.search(content.replace(b"\0", b"").decode("latin-1")):
         return None
     with _blaming(relative(file)):
         table = _looplint_table(_parse_toml(content))
@@ -109,24 +115,37 @@ def _read_pyproject(file: Path) -> Options | None:
 
 def _read_config(name: str) -> Options:
     with _blaming(name):
-        try:
-            document = _parse_toml(Path(name).read_bytes())
-        except OSError as error:
-            raise SettingsError(f"cannot read the file: {error.strerror}") from error
+        document = _parse_toml(_content_of(Path(name)))
         table = _looplint_table(document)
         if table is None and absolute(name).name == "pyproject.toml":
             raise SettingsError(f"there is no `[{_HEADING}]` table")
         return parse_options(document if table is None else table, Path.cwd())
 
 
-def _parse_toml(content: bytes) -> dict[str, Any]:
+def _content_of(file: Path) -> bytes:
     try:
-        return tomllib.loads(content.decode("utf-8-sig"))
+        return file.read_bytes()
+    except OSError as error:
+        raise SettingsError(f"cannot read the file: {error.strerror}") from error
+
+
+def _parse_toml(content: bytes) -> dict[str, Any]:
+    lines = content.splitlines()
+    try:
+        return tomllib.loads(b"\n".join([*lines, b""]).decode("utf-8-sig"))
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise SettingsError(f"line {line} is not UTF-8, which TOML requires") from error
+        line, cause = why_undecodable(content, error)
+        raise SettingsError(f"line {line} is not UTF-8, which TOML requires: {cause}") from error
     except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"invalid TOML: {error}") from error
+        place = _PLACE_IN_TOML.search(str(error))
+        faulty = lines[int(place[1]) - 1].decode().strip(" \t") if place else ""
+        if place and faulty.startswith(CONFLICT_MARKERS):
+            raise SettingsError(f"line {place[1]} is a merge conflict's marker") from error
+        # Spelled in ASCII, a curly quote or a no-break space shows for what it is.
+        shown = faulty[:_LONGEST_QUOTE].encode("ascii", "namereplace").decode()
+        raise SettingsError(f"invalid TOML: {error}" + f": `{shown}`" * bool(shown)) from error
+    except (RecursionError, ValueError) as error:
+        raise SettingsError("invalid TOML: a value is too long or nested too deeply") from error
 
 
 def _looplint_table(document: Mapping[str, Any]) -> Mapping[str, object] | None:
@@ -135,7 +154,7 @@ def _looplint_table(document: Mapping[str, Any]) -> Mapping[str, object] | None:
         if isinstance(document.get(parent), dict):
             tables |= {f"{parent}.{name}": table for name, table in document[parent].items()}
     for heading in tables:  # settings under a mistyped heading would be lost in silence
-        if heading != _HEADING and heading.rpartition(".")[2].lower() == "looplint":
+        if heading != _HEADING and _OWN_NAME.fullmatch(heading.rpartition(".")[2]):
             raise unknown("table", heading, [_HEADING])
     table = tables.get(_HEADING)
     if table is not None and not isinstance(table, dict):

@@ -25,14 +25,15 @@ _WIDEST_PROSE = 100
 
 
 def write(report: Text | str, file: str | None = None, *, stream: TextIO | None = None) -> None:
+    if file is None:
+        _send(report, stream or sys.stdout)
+        return
     try:
-        if file is None:
-            _send(report, stream or sys.stdout)
-        else:
+        if not Path(file).parent.exists():
             Path(file).parent.mkdir(parents=True, exist_ok=True)
-            Path(file).write_text(str(report), encoding="utf-8", newline="\n")
+        Path(file).write_text(str(report), encoding="utf-8", newline="\n")
     except OSError as error:
-        raise SettingsError(f"cannot write to {file or 'standard output'}: {error.strerror}") from error
+        raise SettingsError(f"cannot write to {file}: {error.strerror}") from error
 
 
 def write_markdown(markdown: str) -> None:
@@ -114,5 +115,6 @@ def _closed_pipe_ignored(stream: TextIO) -> Iterator[None]:
     except OSError as error:
         # Python flushes once more as it exits, and would complain of the same failure.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-        if not isinstance(error, BrokenPipeError):  # `| head` has seen enough, which is no failure
-            raise
+        # `| head` has seen enough, which is no failure. Of standard error's, there is nowhere to tell.
+        if not isinstance(error, BrokenPipeError) and stream is not sys.stderr:
+            raise SettingsError(f"cannot write to standard output: {error.strerror}") from error

@@ -6,7 +6,6 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from importlib.util import decode_source
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +19,7 @@ from looplint.notebooks import is_notebook
 from looplint.script import Script
 from looplint.selection import UNREADABLE_FILE, UNUSED_SUPPRESSION
 from looplint.source.limits import read_bytes
+from looplint.source.text import decoded, why_undecodable
 from looplint.suppressions import read_suppressions, unused
 
 if TYPE_CHECKING:
@@ -155,14 +155,13 @@ def script_of(content: bytes | str, path: str) -> Script:
 
 
 def text_of(content: bytes | str, *, cure: str = _CURE_FOR_DECODING) -> str:
+    if isinstance(content, str):
+        return content
     try:
-        return content if isinstance(content, str) else decode_source(content)
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        cause = f"byte {error.object[error.start]:#04x} is not valid {error.encoding}"
-        raise UnreadableError(f"cannot decode the file: {cause}", line, cure=cure) from error
+        return decoded(content)
     except (SyntaxError, LookupError, UnicodeError) as error:
-        raise UnreadableError(f"cannot decode the file: {error}", cure=cure) from error
+        line, cause = why_undecodable(content, error)
+        raise UnreadableError(f"cannot decode the file: {cause}", line, cure=cure) from error
 
 
 def _inspect(

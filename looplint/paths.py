@@ -12,6 +12,9 @@ from pathspec import GitIgnoreSpec, Pattern
 
 from looplint.errors import SettingsError
 
+# A backslash that escapes nothing likely, or what TOML makes of one, as in "src\tests".
+_WINDOWS_SEPARATOR = re.compile(r"\\(?![][!#? ])|[\b\t\n\f\r]")
+
 
 def absolute(path: str | Path) -> Path:
     """Unlike `Path.resolve`, this keeps a symlink's own name, which is the one the user knows."""
@@ -41,6 +44,8 @@ class Patterns:
     def from_setting(cls, folder: Path, globs: Iterable[str]) -> Self:
         patterns: list[Pattern] = []
         for glob in globs:
+            if _WINDOWS_SEPARATOR.search(glob):
+                raise SettingsError(f"`{glob}` has a backslash; separate folders with `/`, on Windows too")
             # Git gives `./a` and `../a` no meaning, but people write them.
             anchored = "/" + glob.removeprefix("./") if glob.startswith(("./", "../")) else glob
             try:
@@ -54,7 +59,8 @@ class Patterns:
         """Like git, pass over a file that cannot be read and a line that makes no sense."""
         patterns: list[Pattern] = []
         with suppress(OSError):
-            for line in file.read_text("utf-8-sig", errors="surrogateescape").split("\n"):
+            text = file.read_text("utf-8-sig", errors="surrogateescape") if file.is_file() else ""
+            for line in text.split("\n"):
                 with suppress(ValueError, re.error):
                     patterns += _compile(line)
         return cls(file.parent, tuple(patterns))

@@ -61,10 +61,17 @@ def demo(options: argparse.Namespace) -> Iterator[tuple[Store, Path]]:
     with tempfile.TemporaryDirectory() as scratch:
         options.store = options.store or str(Path(scratch, "runner.sqlite3"))
         try:
-            with Store(options.store) as store:
+            with _open_store(options.store) as store:
                 yield store, Path(scratch)
         except RunnerError as error:
             raise SystemExit(f"error: {error}") from error
+
+
+def _open_store(location: str) -> Store:
+    try:
+        return Store(location)
+    except (ValueError, ImportError) as error:
+        raise SystemExit(f"error: --store: {error}") from error
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The baseline file: a header, then a line of JSON for each entry, sorted, so that branches merge."""
 
 import json
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
@@ -9,12 +10,12 @@ from looplint.baseline.entries import Entry
 from looplint.errors import SettingsError
 from looplint.paths import absolute, relative
 from looplint.saving import replace_file
+from looplint.source.text import CONFLICT_MARKERS, why_undecodable
 
 DEFAULT_NAME = "looplint-baseline.jsonl"
 _HEADER_KEY = "looplint-baseline"
 _VERSION = 1
 _FIELDS = ("path", *Entry._fields)
-_CONFLICT_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 
 
 class Baseline:
@@ -32,7 +33,8 @@ class Baseline:
         except OSError as error:
             raise baseline._refusal(f"cannot read the file: {error.strerror}") from error
         except UnicodeDecodeError as error:
-            raise baseline._refusal("the file is not UTF-8") from error
+            line, cause = why_undecodable(error.object, error)
+            raise baseline._refusal(f"line {line} is not UTF-8: {cause}") from error
         return baseline
 
     def _load(self, text: str) -> None:
@@ -42,17 +44,26 @@ class Baseline:
             raise self._refusal(f"the file does not begin with {json.dumps({_HEADER_KEY: _VERSION})}")
         if version > _VERSION:
             raise self._refusal(f"its format {version} is newer than this looplint reads; upgrade looplint")
-        for number, row in rows[1:]:
+        # Two files that were joined, as when both branches added one, have the header twice.
+        for number, row in (each for each in rows if each[1] != rows[0][1]):
             if missing := [name for name in _FIELDS if not isinstance(row.get(name), str)]:
                 raise self._refusal(f"line {number} has no text for `{missing[0]}`")
-            path, *values = (str(row[name]) for name in _FIELDS)
-            self._entries.setdefault(path, []).append(Entry(*values))
+            path, definition, code, *values = (str(row[name]) for name in _FIELDS)
+            self._entries.setdefault(self._key(path), []).append(Entry(definition, code.upper(), *values))
+
+    def _key(self, typed: str) -> str:
+        if "\\" in typed and not (os.sep == "/" and os.path.lexists(self.path.parent / typed)):
+            typed = typed.replace("\\", "/")
+        return typed.removeprefix("./")
 
     def _parse(self, number: int, line: str) -> dict[str, object]:
-        if line.startswith(_CONFLICT_MARKERS):
+        if line.startswith(CONFLICT_MARKERS):
             raise self._refusal(f"line {number} is a merge conflict's marker; keep both sides, then prune")
         try:
             row = json.loads(line)
+        except json.JSONDecodeError as error:
+            cause = f"line {number} is not a JSON object: {error.msg} (column {error.colno})"
+            raise self._refusal(cause) from error
         except (ValueError, RecursionError):
             row = None
         if not isinstance(row, dict):

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @click.command("audit", cls=Command, short_help="List the loops that can hurt, worst first.")
 @click.argument("paths", nargs=-1)
 @click.option("--output-format", metavar="FORMAT", help=f"One of {', '.join(reports.FORMATS)}.")
-@click.option("-o", "--output-file", metavar="FILE", help="Write the report to this file.")
+@common.output_file_option
 @click.option("--stdin-filename", metavar="PATH", help="Audit standard input as if it were this file.")
 @common.file_options
 def command(

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 @click.option("--baseline", metavar="FILE", help="Report only the findings that are not in this file.")
 @click.option("--no-baseline", is_flag=True, help="Report old findings too, whatever the settings say.")
 @click.option("--output-format", metavar="FORMAT", help=f"One of {', '.join(reports.FORMATS)}.")
-@click.option("-o", "--output-file", metavar="FILE", help="Write the report to this file.")
+@common.output_file_option
 @click.option("--statistics", is_flag=True, help="Show a count for each rule in place of the findings.")
 @click.option("--exit-zero", is_flag=True, help="Exit with 0 even when there are findings.")
 @click.option("--stdin-filename", metavar="PATH", help="Check standard input as if it were this file.")

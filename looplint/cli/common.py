@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from looplint import collector, console
+from looplint.cli.interrupts import INTERRUPTED, tidy_interrupts
 from looplint.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from looplint.config import SettingsFinder
     from looplint.engine import Checked, Target
 
-CLEAN, FINDINGS, FAILED, INTERRUPTED = 0, 1, 2, 130
+CLEAN, FINDINGS, FAILED = 0, 1, 2
 STDIN = "-"
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -36,14 +37,25 @@ class Command(click.Command):
 
     def invoke(self, ctx: click.Context) -> None:
         try:
-            with collector.making_what_lasts():
+            with tidy_interrupts(), collector.making_what_lasts():
                 status = super().invoke(ctx)
         except SettingsError as error:
             console.tell("error", str(error))
             status = FAILED
+        except OSError as error:
+            console.tell("error", _cause_of(error))
+            status = FAILED
         except KeyboardInterrupt:
             status = INTERRUPTED
         ctx.exit(status)
+
+
+def _cause_of(error: OSError) -> str:
+    try:
+        Path.cwd()
+    except FileNotFoundError:
+        return "the working folder no longer exists"
+    return f"{error.filename}: {error.strerror}" if error.filename else str(error)
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[_Function], _Function]:
@@ -61,10 +73,21 @@ def _remember(context: click.Context, option: click.Parameter, value: object) ->
     context.meta[str(option.name)] = value
 
 
+def _report_file(_context: click.Context, _option: click.Parameter, path: str | None) -> str | None:
+    if path == "":
+        raise click.BadParameter("the path is empty")
+    if path and path.endswith((".py", ".ipynb")):  # as after `-o` with its own argument forgotten
+        raise click.BadParameter(f"{path} names source code, which the report would replace")
+    return path
+
+
 def cache_flag(name: str) -> Any:
     return click.get_current_context().meta.get(name)
 
 
+output_file_option = click.option(
+    "-o", "--output-file", metavar="FILE", callback=_report_file, help="Write the report to this file."
+)
 cache_dir_option = click.option(
     "--cache-dir",
     metavar="FOLDER",
@@ -117,6 +140,7 @@ def settings_finder(flags: Mapping[str, Any]) -> SettingsFinder:
             value = [word.strip() for given in value for word in given.split(",") if word.strip()]
         if name in ("exclude", "extend_exclude"):  # a shell hands over absolute paths
             value = [f"./{relative(word)}" if os.path.isabs(word) else word for word in value]  # noqa: PTH117
+            value = [word.replace(os.sep, "/") for word in value]
         table[name.replace("_", "-")] = value
     if table.get("select") == []:  # an unset shell variable must not pass for a clean run
         raise SettingsError("--select needs at least one rule")
@@ -145,6 +169,8 @@ def find_targets(
 def standard_input() -> bytes:
     """It can be read only once, and is needed again if it is to be handed back unchanged."""
     remembered = click.get_current_context().meta
+    if sys.stdin is None:
+        raise SettingsError("standard input is closed")
     if STDIN not in remembered:
         remembered[STDIN] = sys.stdin.buffer.read()
     return bytes(remembered[STDIN])

@@ -65,7 +65,9 @@ def _opening_imports(frame: Frame) -> tuple[list[Entry], int]:
 
     def is_prologue(entry: Entry) -> bool:
         is_future = any(imported.startswith("__future__") for _, imported in entry.imports)
-        return is_future or (source.lines[entry.first - 1].startswith(_PROLOGUE) and not entry.loops)
+        return is_future or (
+            source.lines[entry.first - 1].lstrip("\f").startswith(_PROLOGUE) and not entry.loops
+        )
 
     opening = list(takewhile(lambda entry: entry.imports or is_prologue(entry), source.entries))
     imports = [entry for entry in opening if not is_prologue(entry)]
@@ -85,10 +87,13 @@ def _extended(frame: Frame, module: str, clause: str) -> Edit | None:
     start = f"from {module} import "
     for entry in _opening_imports(frame)[0]:
         line = frame.module.source.text_of(entry)
-        is_plain = line.startswith(start) and set(line).isdisjoint("(#*\\;")
+        is_plain = line.lstrip("\f").startswith(start) and set(line).isdisjoint("(#*\\;")
         if is_plain and len(line) + len(clause) < _LONGEST_LINE - 1:
             # An insertion, so that one fix can add several names.
-            later = next((each for each in _CLAUSE.finditer(line, len(start)) if each[0] > clause), None)
+            later = next(
+                (each for each in _CLAUSE.finditer(line, line.index(start) + len(start)) if each[0] > clause),
+                None,
+            )
             column = (later.start() if later else len(line.rstrip())) + 1
             text = f"{clause}, " if later else f", {clause}"
             return Edit(Span(entry.first, column, entry.first, column), text)

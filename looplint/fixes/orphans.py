@@ -4,12 +4,12 @@ import ast
 import re
 import sys
 from collections.abc import Iterator
-from importlib.util import decode_source
 from itertools import count, takewhile
 
 from looplint.document import Document
 from looplint.findings import Edit, Span
 from looplint.source import older
+from looplint.source.text import decoded
 
 _QUALIFIER = re.compile(r"(\w+)\.\w")
 _WORD = re.compile(r"\w+")
@@ -42,7 +42,7 @@ def without_orphans(before: bytes, after: bytes) -> bytes:
 
 def _read(content: bytes) -> tuple[ast.Module, set[str]]:
     """Its tree and the names that it uses. Respelling newer syntax drops some, such as a type's bound."""
-    text = decode_source(content)
+    text = decoded(content)
     tree, understood = older.parsed(text)
     respelled = (
         own for own, other in zip(text.split("\n"), understood.split("\n"), strict=True) if own != other

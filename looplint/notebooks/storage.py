@@ -107,8 +107,8 @@ def _load(notebook: str) -> Any:
 
 
 def _fault_of(cell: object) -> str:
-    if not (isinstance(cell, dict) and isinstance(cell.get("cell_type"), str)):
-        return "has no `cell_type`"
+    if not (isinstance(cell, dict) and cell.get("cell_type") in ("code", "markdown", "raw")):
+        return "has no `cell_type` of `code`, `markdown` or `raw`"
     source = cell.get("source")
     is_text = all(isinstance(each, str) for each in (source if isinstance(source, list) else [source]))
     return "" if is_text or cell["cell_type"] != "code" else "has no `source` that is text or a list of lines"

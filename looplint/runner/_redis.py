@@ -55,6 +55,7 @@ class RedisBackend:
                 "and percent-encode its password"
             )
         self._client = client
+        self._is_closed = False
         parts = urlsplit(url)
         # Without the user, the password and the query, which may hold one too.
         self._place = f"the Redis store {parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
@@ -67,6 +68,7 @@ class RedisBackend:
         self._warn_if_forgetful()
 
     def close(self) -> None:
+        self._is_closed = True  # the client would connect again
         self._client.close()
 
     def load(self, name: str) -> str | None:
@@ -126,6 +128,8 @@ class RedisBackend:
         return self._run(operation, [f"queue:{queue}:{part}" for part in _QUEUE_KEYS], *args)
 
     def _run(self, operation: str, keys: list[str], *args: str | float) -> Any:
+        if self._is_closed:
+            raise StoreError(f"{self._place} is closed")
         try:
             return self._script(
                 keys=[f"looplint:{key}" for key in ("format", *keys)],

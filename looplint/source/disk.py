@@ -6,7 +6,6 @@ A question is no wider than its use, so that a new file in a folder does not out
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from importlib.util import decode_source
 from typing import Any, Generic, TypeVar
 
 from looplint.digests import digest, digest_of_data
@@ -14,6 +13,7 @@ from looplint.errors import UnreadableError
 from looplint.source.journal import Journal, Node, file_node
 from looplint.source.limits import read_bytes
 from looplint.source.roots import Folders
+from looplint.source.text import decoded
 
 Extract = TypeVar("Extract")
 _ABSENT = "absent"
@@ -144,6 +144,6 @@ def _content(path: str) -> bytes | None:
 
 def _text(content: bytes | None) -> str | None:
     try:
-        return None if content is None else decode_source(content)
+        return None if content is None else decoded(content)
     except (SyntaxError, LookupError, UnicodeError):
         return None

@@ -17,6 +17,7 @@ from looplint.findings import Span
 from looplint.source import limits, older, templates
 from looplint.source.index import TextIndex
 from looplint.source.outline import Entry, outline
+from looplint.source.spelling import parse_as_written
 from looplint.source.syntax import children, header_ends, walk
 
 _REJECTIONS = (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, SyntaxError)
@@ -105,7 +106,7 @@ class SourceFile:
             return entry.syntax, 0
         text, line_offset = self.standalone(entry, self.ast_lines)
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text).body, line_offset
+            return parse_as_written(text).body, line_offset
 
     def text_of(self, entry: Entry) -> str:
         """Of an outlined class, its header."""

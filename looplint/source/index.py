@@ -17,7 +17,7 @@ _IN_A_WORD = re.compile(r"\w")
 _SHARED = re.compile(r"(?:global|nonlocal) +([\w, ]+)")
 _ASSIGNED_ATTRIBUTE = re.compile(r"\.(\w+) *(?=[-+*/|&]?=(?!=)|[,:][^=\n(]{0,200}=(?!=))")
 _PROPERTY = re.compile(r"property\b.*\n(?:[ \t]*[@#].*\n)*[ \t]*(?:async +)?def +(\w+)")
-_IMPORTED = re.compile(r"(?:^|[:;])[ \t]*(?:lazy +)?(?:from +([\w.]+) +import\b(.*)|import +([\w., ]+))")
+_IMPORTED = re.compile(r"(?:^|[:;])[ \t\f]*(?:lazy +)?(?:from +([\w.]+) +import\b(.*)|import +([\w., ]+))")
 
 
 class TextIndex:

@@ -7,6 +7,7 @@ to the next. So depth is measured here, before LibCST sees any of the file.
 import ast
 import os
 import re
+import stat
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
@@ -15,8 +16,10 @@ from pathlib import Path
 from typing import Any
 
 from looplint.errors import UnreadableError
+from looplint.notebooks import is_notebook
 
 MAX_FILE_SIZE = 16_000_000  # bytes, or characters of a text that is handed in
+MAX_NOTEBOOK_SIZE = 50_000_000  # bytes, most of them outputs. Its code has the limit of a file
 MAX_DEFINITION_SIZE = 1_000_000  # characters. LibCST takes far more memory for each than `ast` does
 MAX_NESTING = 1000
 FRAMES_TO_PARSE = 1000  # Python 3.11 builds three levels of a tree for each
@@ -44,15 +47,20 @@ _LEAVES = frozenset({ast.Name, ast.Constant})
 
 
 def read_bytes(path: str) -> bytes:
-    """Does not read a file that is past the limit."""
-    refuse_large_file(os.path.getsize(path))  # noqa: PTH202
+    """Does not read a file that is past the limit, nor a pipe or a device, which may never end."""
+    status = os.stat(path)  # noqa: PTH116
+    if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
+        cure = "name a regular file, or send the text to standard input and give `-` as the path"
+        raise UnreadableError("cannot read the file: it is a pipe, a socket or a device", cure=cure)
+    refuse_large_file(status.st_size, is_of_notebook=is_notebook(path))
     return Path(path).read_bytes()
 
 
-def refuse_large_file(size: int) -> None:
-    if size > MAX_FILE_SIZE:
+def refuse_large_file(size: int, *, is_of_notebook: bool = False) -> None:
+    limit = MAX_NOTEBOOK_SIZE if is_of_notebook else MAX_FILE_SIZE
+    if size > limit:
         raise UnreadableError(
-            f"cannot check the file: it is larger than {MAX_FILE_SIZE // 1_000_000} MB",
+            f"cannot check the file: it is larger than {limit // 1_000_000} MB",
             cure="split the file, or add it to `extend-exclude`",
         )
 

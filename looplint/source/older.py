@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Iterator
 
 from looplint.source import limits
+from looplint.source.spelling import parse_as_written
 from looplint.source.templates import STRING, without_templates
 
 _Edit = tuple[int, int, str]
@@ -32,13 +33,13 @@ def parsed(text: str) -> tuple[ast.Module, str]:
     """A tree from `ast`, and the text that gave it. Only what the running Python refuses is respelled."""
     with warnings.catch_warnings(action="ignore"):
         try:
-            return ast.parse(text), text
+            return parse_as_written(text), text
         except SyntaxError:
             older = _in_older_syntax(text)
             if older == text:
                 raise
         try:
-            return ast.parse(older), older
+            return parse_as_written(older), older
         except SyntaxError as error:
             line = slice((error.lineno or 1) - 1, error.lineno)
             if older.split("\n")[line] != text.split("\n")[line]:

@@ -129,6 +129,26 @@ def test_two_branches_merge(project):
     assert entries("ours") == [("m.py", "LL301"), ("n.py", "LL301")]
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("shop/a.py", r"shop\\a.py"),
+        ("shop/a.py", "./shop/a.py"),
+        ("LL301", "ll301"),
+        ("\n", "\r"),
+        ("}\n", '}\n{"looplint-baseline": 1}\n'),
+    ],
+)
+def test_a_baseline_as_people_edit_it_is_the_same(project, old, new):
+    project.write({"shop/a.py": NO_TIMEOUT})
+    record(project)
+    recorded = Path(FILE).read_text("utf-8")
+    project.write({FILE: recorded.replace(old, new)})
+    assert new_lines(project) == []
+    record(project)
+    assert Path(FILE).read_text("utf-8") == recorded
+
+
 def test_a_baseline_as_an_editor_saves_it_is_the_same(project):
     project.write({"数据 a.py": NO_TIMEOUT})
     record(project)
@@ -145,7 +165,9 @@ def test_a_baseline_as_an_editor_saves_it_is_the_same(project):
         ('{"looplint-baseline": 1}\n{"path": "a', "line 2 is not a JSON object"),
         ('{"looplint-baseline": 1}\n{"path": 1}', "line 2 has no text for `path`"),
         ('{"looplint-baseline": 1}\n<<<<<<< HEAD', "merge conflict"),
-        (b"\xff\xfe{\0", "not UTF-8"),
+        ('{"looplint-baseline": 1},', "line 1 is not a JSON object: Extra data (column 25)"),
+        (b"\xff\xfe{\0", "not UTF-8: it is UTF-16"),
+        (b'{"looplint-baseline": 1}\n\xe9 ', "line 2 is not UTF-8: byte 0xe9"),
     ],
 )
 def test_a_corrupt_baseline_is_refused_and_kept(project, content, cause):

@@ -31,6 +31,17 @@ def test_settings_as_windows_saves_them(project):
     assert project.codes() == []
 
 
+def test_settings_with_lone_carriage_returns(project):
+    project.write({"pyproject.toml": IGNORING.replace("\n", "\r"), "app.py": BROKEN})
+    assert project.codes() == []
+
+
+def test_a_backslash_still_escapes_a_bracket(project):
+    project.configure(r"extend-exclude = ['\[id\].py']")
+    project.write({"[id].py": BROKEN, "i.py": BROKEN})
+    assert project.paths() == ["i.py"]
+
+
 def test_isolated_reads_no_settings(project):
     project.write({"pyproject.toml": "[tool.looplint", "app.py": NO_TIMEOUT})
     assert project.codes("--isolated") == ["LL301"]
@@ -90,7 +101,17 @@ def test_the_output_format_is_a_setting_that_the_flag_overrides(project):
         ('per-file-ignores = ["a.py:LL001"]', "per-file-ignores: expected a table"),
         ('per-file-ignores = { "a.py" = ["bugs"] }', "per-file-ignores: a.py: unknown rule selector `bugs`"),
         ('per-file-ignores = { "!src" = ["bug"] }', "per-file-ignores: !src: a `!` pattern"),
-        ("select = [LL001]", "invalid TOML: Invalid value (at line 2, column 11)"),
+        ("select = [LL001]", "invalid TOML: Invalid value (at line 2, column 11): `select = [LL001]`"),
+        ('select = ["ll301"]', "select: unknown rule selector `ll301`; the nearest is `LL301`"),
+        ('select = ["LL301, LL201"]', "select: unknown rule selector `LL301, LL201`"),
+        (
+            "force-exclude = True",
+            "invalid TOML: Invalid value (at line 2, column 17): `force-exclude = True`",
+        ),
+        (r"exclude = ['src\gen']", r"exclude: `src\gen` has a backslash"),
+        (r'exclude = ["src\tests"]', r"exclude: `src\tests` has a backslash"),
+        (r"per-file-ignores = { 'a\*.py' = [] }", r"per-file-ignores: `a\*.py` has a backslash"),
+        ("<<<<<<< HEAD\n=======\n>>>>>>> other", "line 2 is a merge conflict's marker"),
     ],
 )
 def test_bad_settings_are_refused_with_the_file_and_the_cause(project, settings, cause):
@@ -101,10 +122,14 @@ def test_bad_settings_are_refused_with_the_file_and_the_cause(project, settings,
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (IGNORING.encode("utf-16"), "line 1 is not UTF-8"),
+        (IGNORING.encode("utf-16"), "line 1 is not UTF-8, which TOML requires: it is UTF-16"),
         (f"{IGNORING}# café".encode("cp1252"), "line 3 is not UTF-8"),
         ("[tool.LoopLint]", "unknown table `tool.LoopLint`; the nearest is `tool.looplint`"),
         ("[tools.looplint]", "unknown table `tools.looplint`"),
+        ("[tool.loop-lint]", "unknown table `tool.loop-lint`"),
+        ("[tool.looplint]\nignore =\xa0[]", r"`ignore =\N{NO-BREAK SPACE}[]`"),
+        ("[tool.looplint]\nignore = [\u201cbug\u201d]", "LEFT DOUBLE QUOTATION MARK"),
+        pytest.param("[tool.looplint]\nignore = " + "[" * 20_000, "nested too deeply", id="deep"),
         ("[looplint]", "unknown table `looplint`"),
         ("[[tool.looplint]]", "must be a table"),
     ],

@@ -32,7 +32,7 @@ def test_how_a_file_is_saved_does_not_move_its_findings(project, content):
         (b"a = 1\nb = 2\nc = 'caf\xe9'\n", 3, "cannot decode the file: byte 0xe9 is not valid utf-8"),
         (b"# coding: klingon\n", 1, "cannot decode the file: unknown encoding: klingon"),
         (b"# coding: hex\n", 1, "'hex' is not a text encoding"),
-        ("a = 1\n".encode("utf-16"), 1, "cannot decode the file"),
+        ("a = 1\n".encode("utf-16"), 1, "cannot decode the file: it is UTF-16"),
         (b"a = 1\0\n", 1, "null bytes"),
         (f"a = 1\n{BROKEN}".encode(), 2, "syntax error"),
     ],

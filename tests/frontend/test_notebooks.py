@@ -9,6 +9,7 @@ from frontend_samples import code_cell, notebook
 from looplint.document import Document
 from looplint.findings import Edit, Span
 from looplint.notebooks.notebook import Notebook
+from looplint.source import limits
 
 MARKDOWN = {"cell_type": "markdown", "metadata": {}, "source": ["while True:\n", "    pass"]}
 SET_UP = "import requests\nsession = requests.Session()"
@@ -157,6 +158,7 @@ def test_a_syntax_error_costs_only_its_cell(project, broken, line):
         ("version https://git-lfs.github.com/spec/v1\n", 1, "Git LFS"),
         ("[]", 1, "no list of `cells`"),
         ('{"nbformat": 3, "worksheets": []}', 1, "before version 4"),
+        ('{"cells": [{"cell_type": "Code", "source": ""}]}', 1, "cell 1 has no `cell_type` of `code`"),
         ('{"cells": [\n3]}', 2, "cell 1 has no `cell_type`"),
         (
             '{"cells": [{"cell_type": "raw"},\n{"cell_type": "code", "source": [1]}]}',
@@ -175,6 +177,14 @@ def test_a_malformed_notebook_is_named_with_its_cause_and_left_alone(project, co
     assert cause in finding["message"]
     assert finding["line"] == line or isinstance(content, bytes)
     assert Path("a.ipynb").read_bytes() == before
+
+
+def test_outputs_do_not_count_towards_the_size_of_the_code(project, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_FILE_SIZE", 200)
+    project.write({"a.ipynb": notebook(SET_UP, PING)})
+    assert project.codes("--no-cache") == ["LL301"]
+    monkeypatch.setattr(limits, "MAX_NOTEBOOK_SIZE", 200)
+    assert project.codes("--no-cache") == ["LL001"]
 
 
 def test_every_format_places_a_finding(project):

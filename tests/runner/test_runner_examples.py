@@ -65,6 +65,14 @@ def test_unpaid_orders(spawn):
     assert "stopped by: kill switch" in output and "sweep_size=" in output and "backlog=" in output
 
 
+@pytest.mark.parametrize("script", ["order_sync", "notification_queue", "unpaid_orders", "timer_service"])
+def test_an_unsupported_store_is_named_in_one_line(spawn, script):
+    process = spawn(EXAMPLES / f"{script}.py", "--store", "postgres://shop")
+    _, errors = process.communicate(timeout=PATIENCE)
+    cause = "location must be a file's path or a Redis URL, not a postgres:// URL"
+    assert (process.returncode, errors) == (1, f"error: --store: {cause}\n")
+
+
 def test_timer_service(spawn):
     output = output_of(spawn(EXAMPLES / "timer_service.py"))
     holders = set(re.findall(r"instance (\d+) sent invoices under token (\d+)", output))

@@ -25,6 +25,15 @@ def test_a_checkpoint_outlives_its_connection(store, location):
     assert checkpoint.load() is None
 
 
+def test_a_closed_store_stays_closed(location):
+    with Store(location) as store:
+        checkpoint = Checkpoint("place", store=store)
+    with pytest.raises(StoreError, match="closed") as refusal:
+        checkpoint.save(1)
+    assert not refusal.value.transient
+    store.close()
+
+
 @pytest.fixture
 def rivals(store, clock):
     return [Lease("leader", ttl=10, store=store) for _ in range(2)]
