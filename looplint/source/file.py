@@ -6,7 +6,7 @@ import warnings
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import libcst as cst
@@ -22,12 +22,14 @@ from looplint.source.syntax import children, header_ends, walk
 
 _REJECTIONS = (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, SyntaxError)
 _INDENTATION = re.compile(r"[ \t]*")
+_UP_TO_A_FORM_FEED = re.compile(r"^[ \t\f]*\f", re.MULTILINE)
 
 
 @dataclass(eq=False)
 class Fragment:
     tree: cst.Module
     line_offset: int
+    margins: Mapping[int, int] = field(default_factory=dict)  # by line, the characters that the tree lacks
 
     @cached_property
     def positions(self) -> Mapping[cst.CSTNode, CodeRange]:
@@ -40,8 +42,8 @@ class Fragment:
 
     def span(self, opening: cst.CSTNode, closing: cst.CSTNode) -> Span:
         start, end = self.positions[opening].start, self.positions[closing].end
-        offset = self.line_offset
-        return Span(start.line + offset, start.column + 1, end.line + offset, end.column + 1)
+        column, end_column = (each.column + 1 + self.margins.get(each.line, 0) for each in (start, end))
+        return Span(start.line + self.line_offset, column, end.line + self.line_offset, end_column)
 
 
 class SourceFile:
@@ -157,9 +159,10 @@ class SourceFile:
         elif _has_too_many_strings(text):
             cause = f"join over {limits.MAX_ADJACENT_STRINGS:,} adjacent strings, which LibCST rejects"
         else:
+            text, margins = _without_form_feeds(text)
             for respell in (str, templates.with_joinable_templates):
                 with suppress(*_REJECTIONS):
-                    return Fragment(cst.parse_module(respell(text)), line_offset)
+                    return Fragment(cst.parse_module(respell(text)), line_offset, margins)
             cause = "are valid Python that LibCST rejects"
         message = f"lines {entry.first} to {entry.last} {cause}, and go unchecked"
         self.rejected.append(UnreadableError(message, entry.first))
@@ -180,6 +183,14 @@ class SourceFile:
             fragment = self._unindexed.pop()
             self._holders.update(dict.fromkeys(map(id, walk(fragment.tree)), fragment))
         return self._holders.get(id(node))
+
+
+def _without_form_feeds(text: str) -> tuple[str, dict[int, int]]:
+    """Indentation starts afresh after one, and LibCST's positions leave out what stands before that."""
+    if "\f" not in text:
+        return text, {}
+    margins = enumerate(map(_UP_TO_A_FORM_FEED.match, text.split("\n")), 1)
+    return _UP_TO_A_FORM_FEED.sub("", text), {line: found.end() for line, found in margins if found}
 
 
 def _has_too_many_strings(text: str) -> bool:

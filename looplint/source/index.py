@@ -16,7 +16,7 @@ from itertools import accumulate
 _IN_A_WORD = re.compile(r"\w")
 _SHARED = re.compile(r"(?:global|nonlocal) +([\w, ]+)")
 _ASSIGNED_ATTRIBUTE = re.compile(r"\.(\w+) *(?=[-+*/|&]?=(?!=)|[,:][^=\n(]{0,200}=(?!=))")
-_PROPERTY = re.compile(r"property\b.*\n(?:[ \t]*[@#].*\n)*[ \t]*(?:async +)?def +(\w+)")
+_PROPERTY = re.compile(r"property\b.*\n(?:[ \t\f]*[@#].*\n)*[ \t\f]*(?:async +)?def +(\w+)")
 _IMPORTED = re.compile(r"(?:^|[:;])[ \t\f]*(?:lazy +)?(?:from +([\w.]+) +import\b(.*)|import +([\w., ]+))")
 
 

@@ -32,7 +32,7 @@ def test_settings_as_windows_saves_them(project):
 
 
 def test_settings_with_lone_carriage_returns(project):
-    project.write({"pyproject.toml": IGNORING.replace("\n", "\r"), "app.py": BROKEN})
+    project.write({"pyproject.toml": IGNORING.replace("\n", "\r"), "app.py": NO_TIMEOUT})
     assert project.codes() == []
 
 

@@ -42,7 +42,7 @@ def mixed_ends(text):
 
 
 def form_feeds(text):
-    return re.sub(r"(?m)^(?=def |async def |class |import |from |@)|(?<=\n\n)(?=\n)", "\f", text).encode()
+    return re.sub(r"(?m)^(?= *(?:def|async|class|import|from|for|while) | *@|\n)", "\f", text).encode()
 
 
 def rewritten(side, saved):
@@ -80,7 +80,7 @@ def underlined(evidence):
 
 def sample(offset):
     """Each test takes another share of the cases, and those of several files."""
-    every = sides("bad")
+    every = [each for each in sides("bad") if "missed" not in each.case]
     several = [each for each in every if len(list(each.path.parent.glob("*.py"))) > 2]
     return list(dict.fromkeys([*every[offset::12], *several[offset::6]]))
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from looplint.source.file import SourceFile
 from looplint.source.outline import Entry
+from looplint.source.spelling import parse_as_written
 
 
 class Field(NamedTuple):
@@ -101,7 +102,7 @@ def _class_nodes(source: SourceFile, entry: Entry) -> Iterator[tuple[ast.ClassDe
         return
     try:
         with warnings.catch_warnings(action="ignore"):
-            pending = ast.parse(text).body
+            pending = parse_as_written(text).body
     except (SyntaxError, RecursionError):  # newer than the running Python
         return
     for node in pending:

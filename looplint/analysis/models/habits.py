@@ -22,7 +22,7 @@ _WORD = re.compile(r"[^\W_]+(?:_[^\W_]+)*")
 _USER_MODEL = re.compile(r"AUTH_USER_MODEL = [\"']([\w.]+)")
 _SERIALIZER_CALL = re.compile(rf"(?<!class )\b(\w*Serializer\w*)({_BRACKETS})")
 _SERIALIZER_OF_VIEW = re.compile(r"(?:serializer_class =|return) (?:\w+\.)*(\w*Serializer\w*)$", re.MULTILINE)
-_CLASS = re.compile(r"^class ", re.MULTILINE)
+_CLASS = re.compile(r"^\f*class ", re.MULTILINE)
 _LISTS = re.compile(r"List|ModelViewSet")
 
 
