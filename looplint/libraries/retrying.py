@@ -175,6 +175,10 @@ QUIET_ENDINGS = frozenset({"raise_on_giveup", "retry_error_callback"})
 PACKAGES = ("tenacity", "backoff", "stamina", "retrying")
 TASK_DECORATORS = frozenset({"task", "shared_task"})
 
+# Methods of a future.
+SETTLERS = frozenset({"set_result", "set_exception", "cancel"})
+ASKS_IF_SETTLED = "done"
+
 # Keys of a reply's body.
 ERROR_KEYS = frozenset({"error", "errors", "error_code", "errorCode", "retry_after"})
 SUCCESS_KEYS = frozenset({"ok", "success"})

@@ -69,7 +69,7 @@ def check(loop: Loop) -> Iterator[Fault]:
         if found.stray:
             marks.append(Mark(found.stray.node, "grows, but never reaches the pause"))
         yield Fault(
-            f"the pause between tries of `{found.retry.call.site}` {lack}, so {effect}",
+            f"the pause between tries of {found.retry.subject} {lack}, so {effect}",
             marks,
             "pause for `random.uniform(0, min(60, 2**attempt))` seconds, "
             "or use `looplint.runner.attempts(limit)`",

@@ -85,7 +85,7 @@ def check(loop: Loop) -> Iterator[Fault]:
                 marks += call_marks(sleep, "never awaited, so it does not pause")
                 cure = f"write `await {sleep.site}`"
             yield Fault(
-                f"`{retry.call.site}` is tried again at once when it {retry.failure}",
+                f"{retry.subject} is tried again at once when it {retry.failure}",
                 marks,
                 cure,
                 facts=[loop, retry],

@@ -84,7 +84,7 @@ def check(loop: Loop) -> Iterator[Fault]:
                 marks[0] = Mark(loop.node, "no limit on tries or time for one kind of failure")
                 marks.append(Mark(cap.decision.step.node, "this limit covers other failures only"))
             yield Fault(
-                f"`{retry.call.site}` is retried for ever while it {retry.failure}",
+                f"{retry.subject} is retried for ever while it {retry.failure}",
                 marks,
                 "count every failure, as with `for attempt in range(5):`, and raise after the last, "
                 "or use `looplint.runner.retry(on=..., attempts=5)`",

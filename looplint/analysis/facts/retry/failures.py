@@ -20,7 +20,7 @@ from looplint.source.syntax import last_name, literal_text, unpack, walk
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
 
-_CAN_FAIL = REMOTE | {Role.UNKNOWN, Role.PROCESS, Role.LOCAL}
+CAN_FAIL = REMOTE | {Role.UNKNOWN, Role.PROCESS, Role.LOCAL}
 
 
 @dataclass(eq=False)
@@ -157,7 +157,7 @@ def _asked_by(loop: Loop, steps: tuple[Step, ...]) -> list[Call]:
 
 def _can_fail_into(loop: Loop, call: Call, handler: Step) -> bool:
     is_in_a_property = type(call.site.node) is cst.Attribute
-    if call.role not in _CAN_FAIL or (call.is_repeated and call.role is not Role.REQUEST) or is_in_a_property:
+    if call.role not in CAN_FAIL or (call.is_repeated and call.role is not Role.REQUEST) or is_in_a_property:
         return False
     if any(map(exceptions.EXPECTED.search, handler.catches)) and not any(
         map(exceptions.NETWORK.search, handler.catches)

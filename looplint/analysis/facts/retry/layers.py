@@ -137,7 +137,9 @@ def _of_loop(loop: Loop) -> Iterator[tuple[Layer, list[Step]]]:
     lets_out = any(not name[:1].isupper() for name in raised)
     for handler in (step for step in loop.own_steps if step.kind is Kind.HANDLER):
         tried = [step for step in loop.steps if any(edge.target is handler for edge in step.edges)]
-        if _is_retried(loop, handler, tried) and not loop.bounds.unbounded_cycle([handler]):
+        # A limit inside the work that is tried belongs to a layer below.
+        below = [each for each in loop.exits.decisions if each.is_in_helper and each.step in tried]
+        if _is_retried(loop, handler, tried) and not loop.bounds.unbounded_cycle([handler], ignoring=below):
             takes = frozenset(handler.catches)
             if _picks_errors(loop, handler):
                 takes -= exceptions.CATCH_ALL

@@ -30,6 +30,25 @@ class Retry:
         self._loop = failure.loop
         self._route: list[Step | Edge] = [failure.call.step, failure.edge]
 
+    @property
+    def subject(self) -> str:
+        """What is tried again: the call, unless others in the same `try` may as well be the one that fails."""
+        site, failure = self.call.site, self.failure
+        tried = (step for step in self._loop.steps if any(each.target is failure.step for each in step.edges))
+        rivals = [
+            call
+            for step in (tried if failure.step.kind is Kind.HANDLER else ())
+            for call in step.calls
+            if step is not site.step and self._may_be_meant(call)
+        ]
+        is_plain = all(_prominence(call) < _prominence(self.call) for call in rivals)
+        return f"`{site}`" if is_plain else "the `try` block"
+
+    def _may_be_meant(self, call: Call) -> bool:
+        is_aside = vocabulary.is_report(call.site.name) or call.site.name in exceptions.CLEANUPS
+        reads_the_reply = self.call in self._loop.dataflow.direct(call.site.receiver_inputs)
+        return call.role in failures.CAN_FAIL and not (is_aside or reads_the_reply)
+
     @cached_property
     def cycle(self) -> Cycle | None:
         if any(
@@ -135,7 +154,24 @@ class Retry:
             return True
         if step.handler is failure.step and (step.reading.yields or _is_one_shot(step)):
             return True
+        if step.handler is failure.step and self._settles_an_exit(step):
+            return True
         return failure.is_picked_out_by(step) or any(call.role is Role.PROMPT for call in step.calls)
+
+    def _settles_an_exit(self, step: Step) -> bool:
+        """The handler completes a future whose `done()` ends the loop, or finds that it is complete."""
+        asked = {
+            place_of(call.receiver)
+            for each in self._loop.exits.decisions
+            for call in calls_in(each.sources)
+            if call.name == retrying.ASKS_IF_SETTLED
+        }
+        guarded = (each for each in self._loop.steps if each is step or step in each.conditions)
+        return bool(asked) and any(
+            call.name in retrying.SETTLERS and place_of(call.receiver) in asked
+            for each in guarded
+            for call in each.reading.calls
+        )
 
     def _moves_on(self, edge: Edge) -> bool:
         """Whether an edge takes the next page or item, as opposed to merely making a new client."""
@@ -219,15 +255,24 @@ def find(loop: Loop) -> list[Retry]:
 
 def _likelihood(retry: Retry) -> tuple[int, ...]:
     call, step = retry.call, retry.call.step
-    exchanges = (retrying.is_action, retrying.is_transfer, retrying.is_command)
     return (
         call.role not in REMOTE,
         not retry.is_decisive or vocabulary.is_closed(call.name),
         vocabulary.is_report(call.name) or vocabulary.is_closed(call.name),
-        not any(fits(call.site.name) for fits in exchanges),  # the calls before it only prepare
+        not _is_exchange(call),  # the calls before it only prepare
+        call.site.may_be_constructor,
         step.index,
         -step.calls.index(call),  # in `connection().describe(name())`, the one made last is meant
     )
+
+
+def _is_exchange(call: Call) -> bool:
+    return any(fits(call.site.name) for fits in (retrying.is_action, retrying.is_transfer, retrying.is_command))
+
+
+def _prominence(call: Call) -> int:
+    """How many signs there are that a retry is about this call."""
+    return (call.role in REMOTE) + (call.role in REMOTE and call.outer is None) + _is_exchange(call)
 
 
 def _is_one_shot(step: Step) -> bool:
