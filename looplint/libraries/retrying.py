@@ -175,6 +175,7 @@ QUIET_ENDINGS = frozenset({"raise_on_giveup", "retry_error_callback"})
 PACKAGES = ("tenacity", "backoff", "stamina", "retrying")
 TASK_DECORATORS = frozenset({"task", "shared_task"})
 
+SENDS_A_DATAGRAM = "sendto"
 # Methods of a future.
 SETTLERS = frozenset({"set_result", "set_exception", "cancel"})
 ASKS_IF_SETTLED = "done"
@@ -200,7 +201,7 @@ is_action = Words(
 )
 is_transfer = Words("request fetch download upload post publish urlopen http rpc")
 is_command = Words("execute invoke")
-is_probe = Words("ping connect")
+is_waiting = Words("wait await poll until verify")
 is_service = Words("run serve forever listen consume loop poll process handle watch main start")
 runs_for_ever = Words("serve forever listen consume consuming mainloop")
 ANNOUNCEMENT = re.compile(r"(?i)\bretry|\bretries|try(?:ing)? again|\battempt\b")

@@ -30,6 +30,7 @@ BUILTIN_METHODS = {
     **below("", "pop popleft popitem", Api(Role.SHRINK, raises_at_end=True)),
     **below("", "remove discard clear difference_update intersection_update", Api(Role.SHRINK)),
     **below("", "update setdefault sort reverse rotate move_to_end", Api(Role.EDIT, consumes=True)),
+    **below("", "symmetric_difference_update subtract __setitem__ __delitem__", Api(Role.EDIT)),
     **below("", "get items keys values copy index count json group groups groupdict", Api(Role.PEEK)),
     **below("", "union difference intersection issubset issuperset isdisjoint", Api(Role.PEEK)),
     **below(

@@ -19,7 +19,7 @@ from looplint.analysis.names.values import NONE, Constant, Instance
 from looplint.caching import cached_property
 from looplint.libraries import vocabulary
 from looplint.libraries.api import Role
-from looplint.source.syntax import last_name
+from looplint.source.syntax import last_name, positional
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -89,12 +89,16 @@ class Bounds:
     def _is_stop_call(self, call: Call) -> bool:
         if call.role is Role.SIGNAL:
             return True
+        if vocabulary.is_existence(call.name):  # `stop_file.exists()`, `exists(stop_file)`
+            subjects = [call.receiver, *positional(call.node)] if type(call.node) is cst.Call else []
+            if any(vocabulary.is_stop(last_name(each)) for each in subjects):
+                return True
         if vocabulary.is_status(call.name):
             return False  # `exit_status_ready()`
         if self._awaits_a_halt(call):
             return False
         names = [each.name for each in call.chain]
-        if call.role is Role.WAIT or call.name == "exists":  # `stop.wait(5)`, `stop_file.exists()`
+        if call.role is Role.WAIT:  # `stop.wait(5)`
             names.append(last_name(call.receiver))
         return any(map(vocabulary.is_stop, names)) or (vocabulary.is_permission(call.name) and not call.sent)
 

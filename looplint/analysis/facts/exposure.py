@@ -57,7 +57,7 @@ def exposure(loop: Loop, place: Place) -> Exposure:
     if (
         len(place) == 1
         and type(value) is not Container
-        and (_is_number(loop, place) or _is_only_compared(loop, place))
+        and (is_number(loop, place) or _is_only_compared(loop, place))
     ):
         return Exposure.VALUE
     is_fresh = is_plain(value) or all(
@@ -93,7 +93,7 @@ def _is_literal(loop: Loop, name: str) -> bool:
     )
 
 
-def _is_number(loop: Loop, place: Place) -> bool:
+def is_number(loop: Loop, place: Place) -> bool:
     is_stepped = any(
         write.change is Change.STEP and type(write.value) is cst.Integer
         for write in loop.dataflow.writes_to(place)

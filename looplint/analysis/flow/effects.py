@@ -84,6 +84,12 @@ class Call:
         return name[:1].isupper() and not (vocabulary.is_status(name) or vocabulary.is_fetch(name))
 
     @property
+    def takes_from_a_queue(self) -> bool:
+        """`get()` with no key, on a queue whose type is out of sight."""
+        is_keyless = type(self.node) is cst.Call and all(each.keyword for each in self.node.args)
+        return self.name == "get" and is_keyless and vocabulary.is_queue(last_name(self.receiver))
+
+    @property
     def is_in_helpers_loop(self) -> bool:
         """A helper makes it in a loop of its own, and it is judged there."""
         return self.inner is not None and (self.inner.is_repeated or self.inner.step.region is not None)

@@ -82,7 +82,9 @@ def check(loop: Loop) -> Iterator[Fault]:
         marks.append(Mark(end.limit.node, "gives up with no error"))
     if sequel.use and sequel.use.node:
         marks.append(Mark(sequel.use.node, "reads a result that never came"))
-    yield Fault(f"when every try of {end.retry.subject} fails, {sequel.outcome}", marks, cure, facts=[loop, end])
+    yield Fault(
+        f"when every try of {end.retry.subject} fails, {sequel.outcome}", marks, cure, facts=[loop, end]
+    )
 
 
 RULE = Rule("LL205", "silent-exhaustion", Tier.GUARD, __doc__, check, may_retry)

@@ -32,6 +32,7 @@ def amounts(lines):
 
 ## Silent on
 
+- An iterator that each pass draws on, as with `islice`, and a container that changes under another name.
 - A condition that a call, an alias or another thread may change.
 - A call that is made again after `EINTR`.
 - An `if` and `elif` chain with no `else`, whose cases may be all there are.

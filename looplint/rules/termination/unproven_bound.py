@@ -28,6 +28,7 @@ def root_of(node, max_depth=1000):
 
 - A loop that tests a counter, a clock, a stop signal or a policy object, even an optional one.
 - A collection or a string that only shrinks, or only grows towards a size.
+- An index that is moved towards an end, also by way of other names or a call.
 - A loop under a timeout scope.
 """
 

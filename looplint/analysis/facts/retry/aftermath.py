@@ -47,6 +47,8 @@ class Aftermath:
             [way_out.edge.target],
             lambda edge: edge.source in settled and (edge.label is Label.TRUE) != settled[edge.source],
         )
+        if self._only_raises(after):
+            return None
         own = (after - self._after_success) | last_words
         is_generator = loop.frame.scope.body.is_generator
         if not self._after_success or any(self._is_action(step, is_generator) for step in own):
@@ -87,6 +89,17 @@ class Aftermath:
         )
         return Sequel(outcome, None, dead, is_logged)
 
+    def _only_raises(self, after: set[Step]) -> bool:
+        """Every way on ends in a `raise`, even if some other exit of the loop shares it."""
+        graph = self._loop.graph
+        heads = {region.head for region in graph.regions if self._loop.head in region.members}
+        lasts = [
+            step
+            for step in after - heads
+            if any(edge.target is graph.end or edge.target in heads for edge in step.edges)
+        ]
+        return bool(lasts) and all(type(step.node) is cst.Raise for step in lasts)
+
     def _ahead(self, firsts: Iterable[Step], avoid: Avoid = lambda _: False) -> set[Step]:
         """What runs from some steps on, until the function or the pass of an outer loop ends."""
         loop, found = self._loop, set()
@@ -100,11 +113,16 @@ class Aftermath:
         return found
 
     @cached_property
-    def _after_success(self) -> set[Step]:
-        loop, failure = self._loop, self._failure
-        worked = {self._retry.call.step} | loop.reached_from(
-            self._retry.call.step, lambda edge: edge is failure.edge or edge.target.kind is Kind.HANDLER
+    def _worked(self) -> set[Step]:
+        """The rest of a pass in which the call has worked."""
+        tried, failure = self._retry.call.step, self._failure
+        return {tried} | self._loop.reached_from(
+            tried, lambda edge: edge is failure.edge or edge.target.kind is Kind.HANDLER
         )
+
+    @cached_property
+    def _after_success(self) -> set[Step]:
+        loop, failure, worked = self._loop, self._failure, self._worked
         return self._ahead(
             edge.target
             for edge in loop.exits.edges
@@ -118,7 +136,7 @@ class Aftermath:
     @cached_property
     def _returned(self) -> list[cst.BaseExpression]:
         """What a try that works returns."""
-        steps = (self._after_success & self._loop.region.members) | {self._retry.call.step}
+        steps = (self._after_success & self._loop.region.members) | self._worked
         values = (step.node.value for step in steps if type(step.node) is cst.Return)
         return [each for each in values if each and last_name(each) != "None"]
 

@@ -143,7 +143,7 @@ def find(loop: Loop) -> Iterator[Failure]:
 def _tried(loop: Loop, edge: Edge) -> list[Call]:
     step = edge.source
     if edge.label is not Label.RAISED:  # `if not reply.ok: raise ...`, caught just below
-        return _asked_by(loop, step.conditions)
+        return [call for call in _asked_by(loop, step.conditions) if not call.takes_from_a_queue]
     if any(call.name == network.RAISES_FOR_STATUS for call in step.calls):
         return _asked_by(loop, (step,))
     is_for_the_log = any(call.role is Role.LOG for call in step.reading.calls)

@@ -138,7 +138,7 @@ def _of_loop(loop: Loop) -> Iterator[tuple[Layer, list[Step]]]:
     for handler in (step for step in loop.own_steps if step.kind is Kind.HANDLER):
         tried = [step for step in loop.steps if any(edge.target is handler for edge in step.edges)]
         # A limit inside the work that is tried belongs to a layer below.
-        below = [each for each in loop.exits.decisions if each.is_in_helper and each.step in tried]
+        below = [each for each in loop.exits.decisions if each.step in tried and not each.step.is_test]
         if _is_retried(loop, handler, tried) and not loop.bounds.unbounded_cycle([handler], ignoring=below):
             takes = frozenset(handler.catches)
             if _picks_errors(loop, handler):
@@ -217,8 +217,8 @@ def _feeds(inner: Layer, outer: Layer) -> bool:
 def _overlap(raised: frozenset[str], caught: frozenset[str]) -> bool:
     if not raised or not caught:
         return False
-    if raised == {retrying.BAD_STATUS}:
-        return retrying.BAD_STATUS in caught
+    if {retrying.BAD_STATUS} in (raised, caught):
+        return retrying.BAD_STATUS in raised & caught
     return not exceptions.CATCH_ALL.isdisjoint(raised | caught) or any(
         one == other or one in exceptions.KINDS.get(other, ()) or other in exceptions.KINDS.get(one, ())
         for one in raised

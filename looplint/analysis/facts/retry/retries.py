@@ -16,6 +16,7 @@ from looplint.analysis.flow.graph import Edge, Kind, Step
 from looplint.analysis.flow.places import place_of
 from looplint.libraries import exceptions, network, retrying, vocabulary
 from looplint.libraries.api import REMOTE, Role
+from looplint.source.syntax import last_name
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -32,7 +33,7 @@ class Retry:
 
     @property
     def subject(self) -> str:
-        """What is tried again: the call, unless others in the same `try` may as well be the one that fails."""
+        """What is tried again: the call, unless another in its `try` may as well be the one that fails."""
         site, failure = self.call.site, self.failure
         tried = (step for step in self._loop.steps if any(each.target is failure.step for each in step.edges))
         rivals = [
@@ -70,7 +71,40 @@ class Retry:
         codes = self.failure.statuses
         if (codes and codes <= network.CONFLICTS) or not self._is_until_success:
             return None
-        return self._loop.bounds.unbounded_cycle(self._route, self._leaves_the_retry)
+        if self._lasts_while_alive:
+            return None
+        return self._loop.bounds.unbounded_cycle(
+            self._route, lambda edge: self._leaves_the_retry(edge) or edge.source in self._tests_of_progress
+        )
+
+    @property
+    def _lasts_while_alive(self) -> bool:
+        """`while worker.is_alive():` is a stop signal in all but name."""
+        return any(
+            each.stays_if_true
+            and type(each.step.node) is cst.Call
+            and vocabulary.is_alive(last_name(each.step.node))
+            for each in self._loop.exits.decisions
+            if each.step in self._loop.region.guard
+        )
+
+    @cached_property
+    def _tests_of_progress(self) -> set[Step]:
+        """The handler counts a failure only if nothing has moved since the last one."""
+        loop, handler = self._loop, self.failure.step
+        moves = (write for bound in loop.bounds.all for write in bound.moves)
+        noted = {
+            write.place
+            for step in loop.steps
+            for write in step.reading.writes
+            if step.handler is handler and write.change is Change.SET and not loop.is_temporary(write.place)
+        }
+        return {
+            test
+            for write in moves
+            for test in write.step.conditions
+            if test.handler is handler and not noted.isdisjoint(test.reading.value)
+        }
 
     @cached_property
     def hot_cycle(self) -> Cycle | None:
@@ -154,6 +188,8 @@ class Retry:
             return True
         if step.handler is failure.step and (step.reading.yields or _is_one_shot(step)):
             return True
+        if step.index < self.call.step.index and any(call.takes_from_a_queue for call in step.reading.calls):
+            return True  # a worker goes on to its next job
         if step.handler is failure.step and self._settles_an_exit(step):
             return True
         return failure.is_picked_out_by(step) or any(call.role is Role.PROMPT for call in step.calls)
@@ -220,6 +256,10 @@ class Retry:
         """A new connection or login after the failure. The loop has come no further by it."""
         if not self.failure.is_followed_by(write.step) or write.change is not Change.SET:
             return False
+        told = places_in(self._loop.dataflow.deep(write.inputs))
+        is_told = any(place[0] in self.failure.error_names for place in told)
+        if is_told and vocabulary.is_position(write.place[-1]):
+            return False  # the error says where to go on from
         is_argument = write.place in self._loop.dataflow.deep(self.call.sent | self.call.site.sent)
         return (
             not is_argument or vocabulary.is_renewal(write.place[-1]) or vocabulary.is_client(write.place[-1])
@@ -260,6 +300,7 @@ def _likelihood(retry: Retry) -> tuple[int, ...]:
         not retry.is_decisive or vocabulary.is_closed(call.name),
         vocabulary.is_report(call.name) or vocabulary.is_closed(call.name),
         not _is_exchange(call),  # the calls before it only prepare
+        call.role is not Role.PROCESS and not step.is_return,
         call.site.may_be_constructor,
         step.index,
         -step.calls.index(call),  # in `connection().describe(name())`, the one made last is meant
@@ -267,7 +308,9 @@ def _likelihood(retry: Retry) -> tuple[int, ...]:
 
 
 def _is_exchange(call: Call) -> bool:
-    return any(fits(call.site.name) for fits in (retrying.is_action, retrying.is_transfer, retrying.is_command))
+    return any(
+        fits(call.site.name) for fits in (retrying.is_action, retrying.is_transfer, retrying.is_command)
+    )
 
 
 def _prominence(call: Call) -> int:

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
-from looplint.analysis.facts.retry import growth, pauses, starts
+from looplint.analysis.facts.retry import growth, pauses, starts, wording
 from looplint.analysis.facts.retry.retries import Retry
 from looplint.analysis.flow.cycles import is_failure
 from looplint.analysis.flow.effects import Call, Change, Inputs, Write, calls_in, places_in
 from looplint.analysis.names import iterables
-from looplint.libraries import backoffs, retrying, vocabulary
+from looplint.libraries import backoffs, retrying
 from looplint.libraries.api import Role
 from looplint.source.syntax import unpack, walk
 
@@ -45,7 +45,8 @@ def _is_poll(loop: Loop, retry: Retry) -> bool:
     """The error only says "not yet": an item is not listed, or a server is still starting."""
     if retry.failure.step.catches == ("IndexError",):
         return True
-    return vocabulary.is_wait(loop.frame.scope.name) and retrying.is_probe(retry.call.site.name)
+    name = loop.frame.scope.name
+    return retrying.is_waiting(name) and not retrying.is_try_count(name)
 
 
 def _follows(loop: Loop, retry: Retry, pause: Call) -> bool:
@@ -59,6 +60,9 @@ def _follows(loop: Loop, retry: Retry, pause: Call) -> bool:
         return False  # it is there for another failure
     if type(length) is cst.Integer and length.evaluated_value == 0:
         return False  # `sleep(0)` only lets other tasks run
+    is_before_every_try = pause.step.index < retry.call.step.index and not loop.is_conditional(pause.step)
+    if is_before_every_try and not (handler or pause.outer or wording.counts_retries(loop)):
+        return False  # the first try waits too, as in a poll
     if not loop.cycle([failure.edge, pause.step]):
         return False
     return not loop.cycle([pause.step], lambda edge: is_failure(edge) or edge is failure.edge)
@@ -70,6 +74,11 @@ def _judge(loop: Loop, retry: Retry, pause: Call) -> PlainPause | None:
     calls, stray = calls_in(sources), _stray_delay(loop)
     is_told = retry.call in calls or any(each[0] in retry.failure.error_names for each in places_in(sources))
     is_computed_unseen = any(call.role not in (Role.RANDOM, Role.CLOCK) for call in calls)
+    is_computed_unseen |= any(
+        write.change is Change.SHRINK
+        for place in places_in(sources)
+        for write in loop.dataflow.writes_to(place)
+    )  # `delays.pop(0)`
     move = growth.move_behind(loop, pause)
     if (is_told or is_computed_unseen) and (move or not stray):
         return None

@@ -48,6 +48,8 @@ class _Success:
             each.limit is not Limit.COUNTER for each in loop.bounds.all
         ):
             return None
+        if retry.call.name == retrying.SENDS_A_DATAGRAM:
+            return None  # that it was sent does not say that it arrived
         if any(map(exceptions.NOT_READY.search, self._errors_that_end_it)):
             return None  # it waits for something to be gone
         cycle = loop.cycle([retry.call.step], self._may_end_or_fail)

@@ -33,7 +33,7 @@ class Arguments:
         catch_all = next((each.name.value for each in parameters if each.star == "**"), "")
         found: defaultdict[str, list[str]] = defaultdict(list)
         for name, node in passed(last.callee, last.node).items():
-            if type(last.frame.value(node)) is not Constant and not self._is_handed_round(node):
+            if type(last.frame.value(node)) is not Constant and not self._is_handed_round(name, node):
                 found[name if name in names else catch_all] += [name, *words_in(node)]
         has_asked = False
         for edge in self._path:
@@ -46,9 +46,13 @@ class Arguments:
     def _root(self, place: Place) -> str:
         return ".".join(place[:2]) if place[0] == self._frame.scope.receiver else place[0]
 
-    def _is_handed_round(self, node: cst.BaseExpression) -> bool:
+    def _is_kept_as(self, place: Place, name: str) -> bool:
+        """`self.url` for `url`. Any other attribute asks for another job."""
+        return place[0] == self._last.frame.scope.receiver and place[-1].strip("_") == name
+
+    def _is_handed_round(self, name: str, node: cst.BaseExpression) -> bool:
         place, scope = place_of(node), self._last.frame.scope
-        if place is None or (len(place) > 1 and place[0] != scope.receiver):
+        if place is None or (len(place) > 1 and not self._is_kept_as(place, name)):
             return False
         return place[0] in (each.name.value for each in scope.parameters) or not scope.bindings(place[0])
 

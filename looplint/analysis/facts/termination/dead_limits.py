@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
+from looplint.analysis.facts.exposure import is_number
 from looplint.analysis.flow.effects import Change, Write, calls_in, places_in
 from looplint.analysis.flow.graph import Step
 from looplint.analysis.flow.places import Place, place_of
 from looplint.analysis.names.scopes import Bound
-from looplint.analysis.names.values import number_of
+from looplint.analysis.names.values import Container, number_of
 from looplint.libraries import vocabulary
 from looplint.libraries.api import Role
 
@@ -53,6 +54,8 @@ def _is_count(loop: Loop, test: Step, place: Place) -> bool:
     is_whole_guard = loop.region.guard == [test]
     if not (is_whole_guard or isinstance(operator, (*_ORDERINGS, cst.Equal, cst.NotEqual))):
         return False
+    if operator is None and _may_be_collection(loop, place):
+        return False
     start = _start(loop, place)
     if start is None or len(place) > 1:
         return is_whole_guard and vocabulary.is_attempt_count(name)
@@ -66,6 +69,13 @@ def _is_count(loop: Loop, test: Step, place: Place) -> bool:
         return True
     is_ordered = isinstance(operator, _ORDERINGS)
     return vocabulary.is_attempt_count(name) or (is_ordered and _is_used_as_count(loop, test, start))
+
+
+def _may_be_collection(loop: Loop, place: Place) -> bool:
+    """`while remaining:` may test a list that a call empties."""
+    if len(place) == 1 and type(loop.frame.name(place[0])) is Container:
+        return True
+    return bool(loop.dataflow.writes_to(place)) and not is_number(loop, place)
 
 
 def _is_used_as_count(loop: Loop, test: Step, start: Write) -> bool:

@@ -16,7 +16,7 @@ from looplint.analysis.flow.places import Place, overlaps, place_of, spell
 from looplint.analysis.names.values import number_of
 from looplint.libraries import exceptions, network, vocabulary
 from looplint.libraries.api import REMOTE, Role
-from looplint.source.syntax import argument, last_name
+from looplint.source.syntax import argument
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -56,12 +56,6 @@ def _only_ends_in_error(loop: Loop) -> bool:
     """A supervisor hopes that what it asks about never happens."""
     ends = [edge.target for edge in loop.exits.edges]
     return all(type(end.node) is cst.Raise and end in loop.region.members for end in ends)
-
-
-def _takes_from_a_queue(call: Call) -> bool:
-    """`get()` with no key, on a queue whose type is out of sight."""
-    is_keyless = type(call.node) is cst.Call and not call.node.args
-    return call.name == "get" and is_keyless and vocabulary.is_queue(last_name(call.receiver))
 
 
 def _is_interval(call: Call) -> bool:
@@ -166,7 +160,7 @@ class _Wait:
         """A drain, a reader or a dialogue gets something new each time."""
         return any(
             call.role in (Role.TAKE, Role.PROMPT, Role.RANDOM)
-            or (call.role is Role.UNKNOWN and _takes_from_a_queue(call))
+            or (call.role is Role.UNKNOWN and call.takes_from_a_queue)
             or (call.role is Role.STORE and call in self.sources and call.inner is None)
             or (
                 call.role is Role.UNKNOWN

@@ -8,15 +8,50 @@ import libcst as cst
 
 from looplint.analysis.facts.bounds import Bound, Limit
 from looplint.analysis.flow.effects import Change, Write
+from looplint.analysis.flow.graph import Step
+from looplint.analysis.flow.places import place_of
+from looplint.libraries import vocabulary
+from looplint.libraries.api import Role
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
+
+_ORDERINGS = (cst.LessThan, cst.LessThanEqual, cst.GreaterThan, cst.GreaterThanEqual)
 
 
 def lacks_a_hard_bound(loop: Loop) -> bool:
     if not isinstance(loop.node, cst.While) or any(map(_is_hard, loop.bounds.all)):
         return False
-    return loop.bounds.unbounded_cycle(ignoring=[bound.decision for bound in loop.bounds.all]) is not None
+    if loop.bounds.unbounded_cycle(ignoring=[bound.decision for bound in loop.bounds.all]) is None:
+        return False
+    ends = [each.step for each in loop.exits.decisions if each.is_final and each.step.is_test]
+    return not any(_nears_its_end(loop, test) or _is_used_up(loop, test) for test in ends)
+
+
+def _nears_its_end(loop: Loop, test: Step) -> bool:
+    """`start < size`, where `start` is worked out from its last value by way of other names or calls."""
+    node = test.node
+    if type(node) is not cst.Comparison or not isinstance(node.comparisons[0].operator, _ORDERINGS):
+        return False
+    sides = [place_of(node.left), place_of(node.comparisons[0].comparator)]
+    return any(
+        write.place == place and place in loop.dataflow.deep(write.inputs)
+        for place in sides
+        if place and not loop.is_temporary(place)
+        for write in loop.dataflow.writes_to(place)
+        if write.change in (Change.SET, Change.STEP)
+    )
+
+
+def _is_used_up(loop: Loop, test: Step) -> bool:
+    """`while parser.tokens:` round `parser.next_token()`, with nothing put back."""
+    place = place_of(test.node)
+    if place is None or len(place) < 2 or test not in loop.region.guard:
+        return False
+    takes = (call for call in loop.calls if call.role is Role.UNKNOWN and vocabulary.is_consuming(call.name))
+    return loop.is_invariant(frozenset((place,))) and any(
+        place_of(call.site.receiver) in (place, place[:-1]) for call in takes
+    )
 
 
 def _is_hard(bound: Bound) -> bool:
@@ -34,5 +69,5 @@ def _follows_a_link(write: Write) -> bool:
     """`node = node.parent` or `key = parents[key]`, but not `rest = rest[1:]`."""
     value = None if type(write.node) is cst.AugAssign else write.value
     if type(value) is cst.Subscript:
-        return type(value.slice[0].slice) is cst.Index
+        return type(value.slice[0].slice) is cst.Index and type(value.value) is not cst.Call
     return type(value) is cst.Attribute

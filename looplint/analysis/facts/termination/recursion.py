@@ -16,10 +16,12 @@ from looplint.analysis.facts.termination import reentries
 from looplint.analysis.facts.termination.arguments import ASKS, Arguments, names_a_page, words_in
 from looplint.analysis.facts.termination.reentries import Link
 from looplint.analysis.facts.termination.replay import Replay, Route
+from looplint.analysis.flow import summaries
 from looplint.analysis.flow.effects import Call, calls_in, places_in
 from looplint.analysis.flow.graph import Edge, Kind, Label, Step
 from looplint.analysis.flow.places import Place, place_of
 from looplint.analysis.names import usage
+from looplint.analysis.names.targets import passed
 from looplint.analysis.names.values import number_of
 from looplint.analysis.signs.loop_text import WORD
 from looplint.libraries import exceptions, network, vocabulary
@@ -223,7 +225,32 @@ class _Lap:
                     _is_signal(link, each) for each in self._read_by(edge.source)
                 ):
                     return True
-        return any(map(_raises_when_spent, self._calls))
+        return any(map(_raises_when_spent, self._calls)) or self._flips_a_flag or self._mends_the_cause
+
+    @property
+    def _flips_a_flag(self) -> bool:
+        """It calls itself with `retry=False`, and hands that flag to a helper that may raise on it."""
+        last = self._route[-1][0]
+        defaults = {each.name.value: last_name(each.default) for each in self._frame.scope.parameters}
+        flipped = {
+            (name,)
+            for name, node in passed(last.callee, last.node).items()
+            if {last_name(node), defaults.get(name)} == {"True", "False"}
+        }
+        helpers = (call for edge in self._path for call in edge.source.reading.calls if call.target.helper)
+        return any(not flipped.isdisjoint(call.sent) and summaries.ways_out_of(call) for call in helpers)
+
+    @property
+    def _mends_the_cause(self) -> bool:
+        """The handler changes files, and a test on the way to the failure looks at files."""
+        own = self._link.call.step.handler
+        made = (
+            call for edge in self._path if own and edge.source.handler is own for call in edge.source.calls
+        )
+        asked = (call for test in self._guards if not test.handler for call in self._asked_by(test))
+        return any(call.role is Role.LOCAL for call in made) and any(
+            call.role is Role.LOCAL for call in asked
+        )
 
     def _is_deadline(self, test: Step, asked: set[Call]) -> bool:
         """The time is compared with one that the next call does not take afresh."""

@@ -14,14 +14,16 @@ from looplint.analysis.facts.termination import dead_limits
 from looplint.analysis.flow.cycles import Cycle
 from looplint.analysis.flow.effects import NOTHING, Call, Change, Inputs, Write, calls_in, places_in
 from looplint.analysis.flow.graph import Edge, Kind, Label, Region, Step
-from looplint.analysis.flow.places import Place, overlaps, place_of, spell
+from looplint.analysis.flow.places import ANY_ITEM, Place, overlaps, place_of, spell
 from looplint.analysis.names.scopes import Bound
-from looplint.analysis.names.values import number_of
-from looplint.libraries import exceptions
-from looplint.libraries.api import Role
+from looplint.analysis.names.values import name_of, number_of
+from looplint.libraries import exceptions, iteration, standard, vocabulary
+from looplint.libraries.api import MUTATORS, Role
+from looplint.source.syntax import last_name
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
+    from looplint.analysis.names.frames import Frame
 
 _HARMLESS = frozenset({Role.SLEEP, Role.CLOCK, Role.RANDOM})
 
@@ -53,11 +55,20 @@ def _uncounted_failure(loop: Loop) -> Standstill | None:
     """`while tries < 5`, where one way to fail does not count as a try."""
     for retry in loop.retry.retries:
         bound = retry.missed_counter if retry.unbounded_cycle else None
-        if bound and bound.decision.step in loop.region.guard:
+        if bound and bound.decision.step in loop.region.guard and not _can_be_switched_off(loop, bound.moves):
             return Standstill(
                 bound.decision.step, bound.moves[0].place, bound.moves[0], retry.failure.step, True
             )
     return None
+
+
+def _can_be_switched_off(loop: Loop, moves: tuple[Write, ...]) -> bool:
+    """`if tries > 0: tries -= 1` lets a negative count stand for "no limit"."""
+    return any(
+        test in loop.cycling and test.reading.value == {write.place}
+        for write in moves
+        for test in write.step.conditions
+    )
 
 
 class _IdleSearch:
@@ -137,6 +148,8 @@ class _IdleSearch:
         )
         if may_be_a_wait and not changes and not self._is_index(place):
             return None  # for another thread
+        if not changes and self._is_interval(place):
+            return None
         cycle = loop.cycle([test], self._disturbs)
         if cycle is None or self._has_related_tests(cycle) or self._misses_every_state(cycle):
             return None
@@ -149,6 +162,11 @@ class _IdleSearch:
             if detour and (len(changes) == 1 or not detour.is_test)
             else None
         )
+
+    def _is_interval(self, place: Place) -> bool:
+        """`while interval > 0:` round `sleep(interval)` is a switch: zero turns the service off."""
+        is_slept = any(call.role is Role.SLEEP and call.sent == {place} for call in self._loop.calls)
+        return is_slept and not (vocabulary.is_timer(place[-1]) or vocabulary.is_attempt_count(place[-1]))
 
     @cached_property
     def _exposure(self) -> Exposure:
@@ -179,7 +197,9 @@ class _IdleSearch:
             return True
         if any(call in self._sources and not self._judges_the_item(call) for call in step.calls):
             return True
-        if step.reading.yields or any(call.api.raises_at_end for call in step.calls):
+        if step.reading.yields or any(call.api.raises_at_end or _may_refuse(call) for call in step.calls):
+            return True
+        if any(self._is_moved_by_reading(place, step) for place in step.reading.reads):
             return True
         if step.pauses or step.reading.suspends:
             return self._exposure >= Exposure.HANDED_ON or self._has_judges
@@ -187,6 +207,18 @@ class _IdleSearch:
             assert self._subject
             return self._exposure >= Exposure.SNAPSHOT and not self._is_index(self._subject[1])
         return False
+
+    def _is_moved_by_reading(self, place: Place, step: Step) -> bool:
+        """An iterator moves on when items are drawn from it, and `rows.remove` is handed on to be called."""
+        method = standard.BUILTIN_METHODS.get(place[-1])
+        if method and method.role in MUTATORS and place[:-1] in self._watched:
+            return True
+        if place not in self._watched:
+            return False
+        takers = (call for call in step.calls if call.library_name in standard.ITEM_LIMITERS)
+        return any(place in call.sent for call in takers) or any(
+            _is_iterator(self._loop.frame, each.node) for each in self._loop.frame.scope.bindings(place[0])
+        )
 
     def _is_seen(self, write: Write) -> bool:
         loop = self._loop
@@ -206,16 +238,40 @@ class _IdleSearch:
             is_reachable = is_mutation and how >= Exposure.HANDED_ON and write.change is not Change.TOUCH
             if is_reachable and (may_be_alias(loop, write.place) or may_be_alias(loop, place)):
                 return True
+            if is_mutation and how is not Exposure.VALUE and self._may_share(write, place):
+                return True
         return False
+
+    def _may_share(self, write: Write, place: Place) -> bool:
+        """What is changed was taken out of the place, holds it, or is a second name for it."""
+        loop, root = self._loop, write.place[:1]
+        if write.change is Change.TOUCH:
+            return False
+        origins = [
+            each for step in loop.graph.reachable for each in step.reading.writes if each.place == root
+        ]
+        return any(
+            (each.step.kind is Kind.NEXT_ITEM and place in each.inputs)
+            or (each.change is Change.SET and place in each.step.reading.released)
+            or any(twin.place == place and twin.value is each.value for twin in each.step.reading.writes)
+            for each in origins
+        )
 
     def _judges_the_item(self, call: Call) -> bool:
         """An unknown call that is given the current item again is taken to answer the same."""
         assert self._subject
         subject = self._subject[1]
         given = self._loop.dataflow.direct(call.sent)
-        return (
-            call.role is Role.UNKNOWN and self._is_index(subject) and subject in given and not calls_in(given)
-        )
+        if call.role is not Role.UNKNOWN or not self._is_index(subject) or calls_in(given):
+            return False
+        if subject not in given:
+            return False
+        owner = place_of(call.receiver)
+        if owner and any(each.step is not call.step for each in self._loop.dataflow.writes_to(owner)):
+            return False  # another call may change its answer
+        # Given only the index, as in `merge(i)`, it has the items too, and may take one away.
+        has_item = any(ANY_ITEM in place for place in places_in(given))
+        return has_item or self._exposure < Exposure.HANDED_ON or vocabulary.is_question(call.name)
 
     @cached_property
     def _has_judges(self) -> bool:
@@ -253,6 +309,27 @@ class _IdleSearch:
             ):
                 return True
         return False
+
+
+def _may_refuse(call: Call) -> bool:
+    """`self.error("stray comma")` and `fail(...)` are there to raise."""
+    is_named = vocabulary.is_exit(call.name) or vocabulary.is_error(call.name)
+    return (
+        call.role is Role.UNKNOWN
+        and is_named
+        and (type(call.step.node) is cst.Expr and not vocabulary.is_report(call.name))
+    )
+
+
+def _is_iterator(frame: Frame, value: cst.CSTNode | None) -> bool:
+    if type(value) is not cst.Call:
+        return type(value) is cst.GeneratorExp
+    target = frame.target(value)
+    return (
+        name_of(target.callee) in iteration.ONE_SHOT_CALLS
+        or last_name(value) in iteration.ONE_SHOT_METHODS
+        or bool(target.helper and target.helper.scope.body.is_generator)
+    )
 
 
 def _detour(cycle: Cycle, skipped: Write) -> Step | None:
