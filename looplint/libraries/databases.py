@@ -313,3 +313,5 @@ MODEL_BASES = {"peewee": PEEWEE_MODEL, "tortoise": TORTOISE_MODEL}
 CONTENT_TYPES_MODEL = "model_class"  # the method of Django's `ContentType` that gives its model
 MIGRATION_MODULES = ("django.db.migrations", "alembic.op")
 MIGRATION_NAMES = frozenset({"migrations", "alembic"})  # of a module, or of one of the two folders above it
+MIGRATION_STEPS = frozenset({"upgrade", "downgrade", "migrate"})  # where they are given a version
+MIGRATION_REGISTRY = "apps"

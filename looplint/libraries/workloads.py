@@ -31,11 +31,24 @@ RECORD_SOURCES = frozenset(
     """open readlines fetchall reader DictReader iter_content iter_lines iter_bytes iterrows itertuples
     iterator""".split()
 )
+LISTINGS = frozenset(
+    "listdir scandir walk glob iglob rglob iterdir splitlines namelist infolist scan_iter".split()
+)
+COPIERS = frozenset({"dict", "iter", "copy.copy", "copy.deepcopy", "collections.deque"})
+# These list the parts of a program, or what is installed with it.
+REFLECTION = frozenset(
+    """dir vars getmembers signature mro __subclasses__ entry_points iter_entry_points iter_modules
+    get_fields""".split()
+)
 
 # The answers to these describe the schema, which is small.
-CATALOGUE_SQL = re.compile(r"(?i)^\s*(?:pragma|describe|show)\s|information_schema|\bpg_[a-z]|_constraints\b")
+CATALOGUE_SQL = re.compile(
+    r"(?i)^\s*(?:pragma|describe|show|explain)\s|information_schema|\bpg_[a-z]|_constraints\b"
+)
 
 TEST_CASE = "subTest"  # each pass is a test of its own, with its own rows
+TEST_MODULE = re.compile(r"test_.*|.*_tests?|.*Tests?|tests?|conftest")
+TEST_CODE = re.compile(r"\bdef test|\bimport (?:pytest|unittest)\b|TestCase\b")
 
 # Calls that can overlap
 
@@ -63,7 +76,7 @@ is_ordered = Words(
     listener listeners plugin plugins migration migrations statement statements command commands reversed
     backends unpacker decoder"""
 )
-is_worth_a_line = Words("processes procs pools workers summary totals")
+is_worth_a_line = Words("processes procs pools workers summary totals stdout stderr")
 is_local_work = Words("log debug info warning error render format parse validate resolve add append set")
 is_housekeeping = Words(
     "enter close aclose stop start cancel shutdown join acquire release lock setup cleanup rollback publish"
@@ -74,4 +87,18 @@ is_short = Words(
     segments components path paths dirs bases mro classes types names keys attrs attributes choices extensions
     formats plugins headers tags scopes languages locales exts actions permissions methods modules apps
     backends handlers aliases relationships config"""
+)
+is_configuration = Words("config configs configuration conf cfg settings options opts preferences environ")
+is_brake = Words("limited throttled locked paused busy cancelled canceled aborted stopped")
+is_fetching = Words("request fetch list query search describe")
+is_identifier = Words("id ids pk uid uuid")
+is_version = Words("ver version revision")
+is_trial = Words("dry dryrun test verbose verbosity debug")
+# LL406 and LL407 are silent on a collection that cannot be traced, unless it is called one of these.
+_RECORDS = """row record entry line document doc message event result file url link id pk uid uuid job run
+    user customer account member subscriber visitor contact email order payment invoice transaction product
+    post article comment ticket issue commit image sample word ip package pkg"""
+is_record = Words(_RECORDS)
+is_records = Words(
+    " ".join(f"{word}s" for word in _RECORDS.split()) + " entries items objects queryset dataset"
 )

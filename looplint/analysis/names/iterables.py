@@ -17,7 +17,7 @@ from looplint.source.syntax import dotted_name, is_spread, last_name, positional
 if TYPE_CHECKING:
     from looplint.analysis.names.frames import Frame
 
-_FEW = 12
+FEW = 12
 _MAX_ALIASES = 5
 _SETTINGS = frozenset({"connections", "choices"})
 
@@ -94,11 +94,11 @@ def is_few(frame: Frame, iterable: cst.BaseExpression) -> bool:
     *_, (where, node) = unwrapped(frame, iterable)
     if unpack(node) or type(node) is cst.Dict:
         assert isinstance(node, cst.Tuple | cst.List | cst.Set | cst.Dict)
-        return 0 < len(node.elements) <= _FEW and not _is_filled_later(frame, iterable)
+        return 0 < len(node.elements) <= FEW and not _is_filled_later(frame, iterable)
     if dotted_name(node):
         return last_name(node).isupper() or type(where.value(node)) is Class or last_name(node) in _SETTINGS
     count = range_length(where, node)
-    return type(node) is cst.SimpleString or (count is not None and count <= _FEW)
+    return type(node) is cst.SimpleString or (count is not None and count <= FEW)
 
 
 def _is_filled_later(frame: Frame, iterable: cst.BaseExpression) -> bool:

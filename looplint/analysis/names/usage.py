@@ -50,6 +50,14 @@ def uses_near(module: Module, name: str, lines: Sequence[int]) -> list[Use]:
     ]
 
 
+def uses_within(frame: Frame, name: str) -> list[Use]:
+    """Those in a function, and in the functions inside it."""
+    blocks = frame.scope.blocks_at(())
+    return [
+        use for scope, block in blocks for use in _search(frame.module.frame(scope), block.statements, name)
+    ]
+
+
 def _search(frame: Frame, statements: Iterable[cst.CSTNode], name: str) -> Iterator[Use]:
     pending: list[tuple[cst.CSTNode, tuple[cst.CSTNode, ...]]] = [(node, ()) for node in statements]
     while pending:

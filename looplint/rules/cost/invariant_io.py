@@ -33,9 +33,9 @@ def gross_prices(products):
 - Polls, retries and sampling: a loop that pauses or only counts, and a read whose answer can end the loop.
 - Reads that consume, lock or draw something, and requests other than `GET` and `HEAD`.
 - A read of something that the loop may have written, or whose result each item edits.
-- A file of credentials, which another program may renew.
+- A file of credentials, which another program may renew, and a flag that it may set, such as a rate limit.
 - A read that is made once and kept: under a test, behind a caching decorator, or in a queryset variable.
-- Loops over a few constants, batches or a stream of messages, and migrations.
+- Loops over a few constants, batches or a stream of messages, migrations and tests.
 """
 
 from __future__ import annotations

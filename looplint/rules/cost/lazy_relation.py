@@ -44,7 +44,7 @@ def addresses():
 - Rows whose query cannot be seen, or that other code was handed first.
 - What the query, its manager or the relation's own `lazy=` loads, and the parent of related rows.
 - Code that looks for an annotation or a prefetch before it queries, or in a cache of its own.
-- Error paths, slices of up to three rows, and migrations.
+- Error paths, slices of up to three rows, migrations and tests.
 
 ## Fix
 

@@ -36,8 +36,10 @@ def import_rows(rows, store):
 
 - Other levels, and a line under a test, such as one for every thousandth item.
 - A line for each batch or job: the pass has an inner loop, pauses or runs a child process.
-- A line for each worker or pool, and the lines of a summary.
-- Loops over a few constants or a stream of messages, and migrations.
+- A line for each worker or pool, and the lines of a summary, a dry run or a child process.
+- Items that nothing shows to be data. A query, a file, a listing or a reply does, and so does a name such as
+  `rows` or `orders`.
+- A search that stops at the first match, a stream of messages, migrations and tests.
 """
 
 from __future__ import annotations

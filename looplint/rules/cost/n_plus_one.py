@@ -32,8 +32,8 @@ def prices(cart):
 - One query for each chunk or page, and commands queued on a pipeline that is executed later.
 - Building a lazy query without sending it, and SQLAlchemy's `get` of rows that were loaded before the loop.
 - The search for a free name, and loops over a few constants, models or content types.
-- Slices of up to three items.
-- Migrations, error paths, and reads behind a caching decorator or a helper's own cache.
+- Slices of up to three items, and the lookup of an argument's default where the caller gives the argument.
+- Migrations, tests, error paths, and reads behind a caching decorator or a helper's own cache.
 """
 
 from __future__ import annotations

@@ -33,7 +33,7 @@ def add_products(names):
 - `session.add(row)` and commands queued on a pipeline, which send nothing yet.
 - A file of its own for each item, and a scratch file that the same pass reads.
 - Writes that record a failure, and changes to the schema.
-- Loops over a few constants, test cases, tables or a stream of messages, and migrations.
+- Loops over a few constants, tables or a stream of messages, migrations and tests.
 """
 
 from __future__ import annotations

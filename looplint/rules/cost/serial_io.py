@@ -40,7 +40,8 @@ async def fetch_all(client: httpx.AsyncClient, urls):
 - Calls that share one stream or connection, such as a socket, a mail session or a database,
   or the one thread of `sync_to_async`.
 - Awaiting tasks that are already running, and running hooks or steps in their order.
-- Loops over a few constants, batches or a stream of messages.
+- A call for the one item that matches.
+- Loops over a few constants, settings, batches or a stream of messages, migrations and tests.
 """
 
 from __future__ import annotations

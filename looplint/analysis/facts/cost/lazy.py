@@ -10,7 +10,7 @@ import libcst as cst
 
 from looplint.analysis.facts.cost import cures
 from looplint.analysis.facts.cost.loads import Lapse, Load, Search
-from looplint.analysis.facts.migrations import is_migration
+from looplint.analysis.facts.one_offs import is_one_off, words_an_error
 from looplint.analysis.models import variables
 from looplint.analysis.models.rows import Row, Rows
 from looplint.analysis.models.tracing import Tracer
@@ -153,7 +153,7 @@ class RowLoop:
         if isinstance(header, cst.While) or not variables.gives_rows(tracer, header):
             return
         loads = list(Search(tracer, header).in_steps(loop.steps))
-        self._loads = [] if loads and is_migration(loop.frame.module) else loads
+        self._loads = [] if loads and (is_one_off(loop.frame) or words_an_error(loop)) else loads
 
     @property
     def accesses(self) -> list[LazyAccess]:

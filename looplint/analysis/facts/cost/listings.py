@@ -12,7 +12,7 @@ from looplint.analysis.facts.cost import handovers
 from looplint.analysis.facts.cost.lazy import LazyAccess, grouped, is_in_session, own_queries
 from looplint.analysis.facts.cost.loads import Lapse, Load, Search
 from looplint.analysis.facts.cost.reads import keyed_by
-from looplint.analysis.facts.migrations import is_migration
+from looplint.analysis.facts.one_offs import is_one_off
 from looplint.analysis.flow.effects import Call
 from looplint.analysis.models import serializers
 from looplint.analysis.models.rows import UNKNOWN_PLAN, Row, Traced
@@ -55,7 +55,7 @@ def listings(frame: Frame) -> list[Listing]:
         loads = [each for each in handovers.loads_in(tracer, call) if not is_in_session(tracer, each, call)]
         lacking = (each for each in loads if each.lapse is not Lapse.NARROWED or each.defeats_prefetch)
         found += map(Listing, grouped(each for each in lacking if not each.query))
-    return [] if found and is_migration(frame.module) else found
+    return [] if found and is_one_off(frame) else found
 
 
 def _is_fault_of_query(load: Load, is_elsewhere: bool) -> bool:

@@ -236,7 +236,7 @@ class Search:
         inner = self._tracer.enter(function, call, receiver)
         if inner is None:
             return
-        yield from self._deeper(inner, shown).in_body()
+        yield from self._deeper(inner, shown).in_body(function, call)
         if (
             type(receiver) is Row
             and receiver.loop is self._loop
@@ -249,10 +249,11 @@ class Search:
     def _deeper(self, tracer: Tracer, shown: cst.CSTNode) -> Search:
         return Search(tracer, self._loop, (*self._chain, shown))
 
-    def in_body(self) -> Iterator[Load]:
+    def in_body(self, function: Function | None = None, call: cst.Call | None = None) -> Iterator[Load]:
         frame = self._tracer.frame
         if not checks_what_is_loaded(frame.scope.body.statements):
-            yield from self.in_steps(_before_cache(frame.graph.reachable))
+            steps = _before_cache(frame.graph.reachable)
+            yield from self.in_steps(each for each in steps if not reads.fills_in_given(each, function, call))
 
     # Serializers
 

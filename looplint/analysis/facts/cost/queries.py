@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import libcst as cst
 
 from looplint.analysis.facts.cost import pipelines
-from looplint.analysis.facts.cost.handfuls import is_handful
 from looplint.analysis.facts.cost.reads import distinct, is_fallback, is_single_read
-from looplint.analysis.facts.migrations import is_migration
+from looplint.analysis.facts.one_offs import is_one_off, words_an_error
+from looplint.analysis.facts.sizes import Size, size_of_loop
 from looplint.analysis.flow.effects import Call, calls_in
 from looplint.analysis.flow.places import Place, place_of, spell
 from looplint.analysis.names import orm
@@ -42,9 +42,7 @@ def find_per_item(loop: Loop) -> list[Query]:
             continue
         if not is_fallback(call) and not _is_measured(loop, call) and not _is_preloaded(loop, call):
             keys[call] = spell(key)
-    if not keys or is_migration(loop.frame.module):
-        return []
-    if not isinstance(loop.node, cst.While) and is_handful(loop.frame, loop.node.iter):
+    if not keys or is_one_off(loop.frame) or words_an_error(loop) or size_of_loop(loop) is Size.FIXED:
         return []
     return [Query(each, keys[each]) for each in distinct(keys)]
 

@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import libcst as cst
 
 from looplint.analysis.flow.effects import Call, places_in
+from looplint.analysis.flow.places import Place, place_of
 from looplint.analysis.names.iterables import unwrapped
+from looplint.analysis.names.targets import passed
 from looplint.libraries import databases, orms
 from looplint.libraries.api import Role
 from looplint.source.syntax import dotted_name, last_name, literal_text, positional, walk
 
 if TYPE_CHECKING:
+    from looplint.analysis.flow.graph import Step
     from looplint.analysis.names.frames import Frame
+    from looplint.analysis.names.values import Function
 
 
 def keyed_by(helper: Frame, parameters: set[str]) -> list[Call]:
@@ -50,9 +55,37 @@ def is_fallback(query: Call) -> bool:
         return True
     if any(_remembers(call.frame) for call in query.chain[1:]):
         return True
+    if any(
+        fills_in_given(inner.step, outer.target.function, outer.node)
+        for outer, inner in pairwise(query.chain)
+    ):
+        return True
     tests = (test.node for call in query.chain for test in call.step.conditions if test.node)
     helpers = (line for call in query.chain[1:] for line in call.frame.scope.body.statements)
     return checks_what_is_loaded((*tests, *helpers))
+
+
+def fills_in_given(step: Step, function: Function | None, call: cst.CSTNode | None) -> bool:
+    """The helper's step looks an argument up only where it is left out, and this call gives it."""
+    if function is None or type(call) is not cst.Call or type(step.node) is not cst.Assign:
+        return False
+    name, value = step.node.targets[0].target, step.node.value
+    given = passed(function, call).get(name.value) if type(name) is cst.Name else None
+    if given is None or last_name(given) == "None":
+        return False
+    if type(value) is cst.BooleanOperation and type(value.operator) is cst.Or:
+        return value.left.deep_equals(name)
+    is_converted = any(each.deep_equals(name) for each in walk(value))  # `if user: user = load(user)`
+    return not is_converted and any(
+        _tested_for_absence(test.node) == place_of(name) for test in step.conditions
+    )
+
+
+def _tested_for_absence(test: cst.CSTNode | None) -> Place | None:
+    match test:
+        case cst.Comparison(left, [cst.ComparisonTarget(cst.Is(), cst.Name("None"))]):
+            return place_of(left)
+    return place_of(test)
 
 
 def _remembers(helper: Frame) -> bool:
@@ -69,8 +102,14 @@ def _remembers(helper: Frame) -> bool:
 
 
 def _hands_out(helper: Frame, store: str) -> bool:
-    """What it finds there is returned, or kept in a variable."""
+    """What it finds there is returned, walked, or kept in a variable."""
     for node in (each for statement in helper.scope.body.statements for each in walk(statement)):
+        if (
+            type(node) is cst.For
+            and type(node.iter) is cst.Subscript
+            and dotted_name(node.iter.value) == store
+        ):
+            return True
         is_local = type(node) is cst.Assign and type(node.targets[0].target) is cst.Name
         if isinstance(node, cst.Return | cst.NamedExpr | cst.Assign) and (
             is_local or type(node) is not cst.Assign

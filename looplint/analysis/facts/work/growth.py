@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
 
+from looplint.analysis.facts.one_offs import is_one_off
+from looplint.analysis.facts.sizes import Size, is_identifier, size_of, size_of_header, size_of_loop
+from looplint.analysis.facts.state.kinds import Collection, kind_of
 from looplint.analysis.facts.work import copies, joins, lists, passes
+from looplint.analysis.flow.effects import Change
 from looplint.analysis.flow.graph import Kind
 from looplint.analysis.flow.places import ANY_ITEM, Place, place_of, spell
 from looplint.analysis.names import iterables
@@ -35,7 +39,19 @@ def find(loop: Loop) -> list[Slowdown]:
     found: dict[str, Slowdown] = {}
     for each in _slowdowns(loop):
         found.setdefault(each.effect, each)
-    return list(found.values())
+    return [] if found and is_one_off(loop.frame) else list(found.values())
+
+
+def _are_large(sizes: Iterable[Size], *keys: cst.BaseExpression) -> bool:
+    """Each is shown to be data, by where it comes from or by the `id` that is looked for in it."""
+    return min(sizes) >= (Size.UNKNOWN if any(map(is_identifier, keys)) else Size.DATA)
+
+
+def _has_many_passes(loop: Loop) -> bool:
+    """Also a `while` that adds to the list that it drains, as a search of a graph does."""
+    tested = {place for test in loop.region.guard for place in test.reading.reads}
+    is_fed = any(write.change is Change.GROW for place in tested for write in loop.dataflow.writes_to(place))
+    return size_of_loop(loop) >= (Size.UNKNOWN if is_fed else Size.DATA)
 
 
 def _slowdowns(loop: Loop) -> Iterator[Slowdown]:
@@ -48,12 +64,14 @@ def _slowdowns(loop: Loop) -> Iterator[Slowdown]:
             found = found or (_search(loop, node) if is_over_data else None)
             yield from [found] if found else ()
         for write in step.reading.writes if is_over_data else ():
-            if cure := copies.cure_for(loop, write):
+            if (cure := copies.cure_for(loop, write)) and _has_many_passes(loop):
                 yield Slowdown(write.node, f"can copy all of `{spell(write.place)}`", cure)
     if is_over_data:
-        for test, source in joins.find(loop):
+        for test, inner in joins.find(loop):
+            if not _are_large([size_of_loop(loop), size_of_header(loop.frame, inner)], test):
+                continue
             cure = "index the inner items in a dict by that key before the loop, and look each one up"
-            yield Slowdown(test, f"is tried on each item of `{quote(source)}`", cure)
+            yield Slowdown(test, f"is tried on each item of `{quote(inner.iter)}`", cure)
 
 
 def _evaluated_once(node: cst.CSTNode | None) -> Iterator[cst.CSTNode]:
@@ -77,9 +95,25 @@ def _search(loop: Loop, node: cst.CSTNode) -> Slowdown | None:
     if not cure or not passes.varies(loop, wanted) or not passes.outlives_the_pass(loop, searched):
         return None
     is_own_source = type(node) is cst.Call and _is_source(loop, searched) and passes.is_item(loop, wanted)
+    if is_own_source and _may_be_a_set(loop, node, searched):
+        return None
     if not is_own_source and not lists.is_long(loop.frame, searched):
         return None
+    if not _are_large([size_of_loop(loop), size_of(loop.frame, searched)], wanted):
+        return None
     return Slowdown(node, f"searches `{quote(searched)}` from its start", cure)
+
+
+def _may_be_a_set(loop: Loop, call: cst.CSTNode, searched: cst.BaseExpression) -> bool:
+    """A set has `remove` too, and a loop that calls it runs over a copy such as `list(members)`."""
+    if last_name(call) != "remove" or kind_of(loop.frame, searched) is Collection.LIST:
+        return False
+    sources = () if isinstance(loop.node, cst.While) else iterables.unwrapped(loop.frame, loop.node.iter)
+    is_copied = any(
+        type(each) is cst.Call and last_name(each) in ("list", "tuple", "sorted", "set")
+        for _, each in sources
+    )
+    return is_copied or not lists.may_be_list(loop.frame, searched)
 
 
 def _is_source(loop: Loop, node: cst.BaseExpression) -> bool:
@@ -105,6 +139,8 @@ def _shift(loop: Loop, node: cst.CSTNode, is_over_data: bool) -> Slowdown | None
         return None
     is_drained = method == "popleft()" and _drains(loop, place) and lists.may_be_list(loop.frame, moved)
     if not is_drained and not (is_over_data and lists.is_long(loop.frame, moved)):
+        return None
+    if not _has_many_passes(loop):
         return None
     cure = f"make it a `collections.deque`, and use `{method}`"
     return Slowdown(node, f"moves every other item of `{quote(moved)}`", cure)

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
 
 
-def find(loop: Loop) -> Iterator[tuple[cst.BaseExpression, cst.BaseExpression]]:
-    """Each comparison, with what the inner loop runs over."""
+def find(loop: Loop) -> Iterator[tuple[cst.BaseExpression, cst.For | cst.CompFor]]:
+    """Each comparison, with the inner loop."""
     for inner, tests in _filtered_loops(loop):
         *_, (_, source) = iterables.unwrapped(loop.frame, inner.iter)
         if not passes.outlives_the_pass(loop, inner.iter) or lists.is_short(loop.frame, inner):
@@ -28,7 +28,7 @@ def find(loop: Loop) -> Iterator[tuple[cst.BaseExpression, cst.BaseExpression]]:
             continue
         names = {each.value for each in walk(inner.target) if type(each) is cst.Name}
         if match := next((each for each in tests if _is_join(loop, each, names)), None):
-            yield match, inner.iter
+            yield match, inner
 
 
 def _filtered_loops(loop: Loop) -> Iterator[tuple[cst.For | cst.CompFor, list[cst.BaseExpression]]]:

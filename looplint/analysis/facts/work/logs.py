@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
-from looplint.analysis.facts.migrations import is_migration
+from looplint.analysis.facts.one_offs import is_one_off
+from looplint.analysis.facts.sizes import Size, size_of_loop
 from looplint.analysis.facts.work import passes
 from looplint.analysis.flow.cycles import is_failure
 from looplint.analysis.flow.effects import Call
@@ -14,7 +15,7 @@ from looplint.analysis.names import iterables
 from looplint.analysis.names.values import name_of
 from looplint.libraries import workloads
 from looplint.libraries.api import Role
-from looplint.source.syntax import argument, last_name
+from looplint.source.syntax import argument, last_name, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -25,14 +26,25 @@ def find(loop: Loop) -> Call | None:
     logs = [call for call in passes.own_calls(loop) if _is_info(call)]
     if not logs or not passes.is_over_data(loop) or _has_large_items(loop):
         return None
-    if (
-        loop.items.is_schema
-        or passes.is_a_sequence(loop)
-        or is_migration(loop.frame.module)
-        or _is_a_report(loop)
-    ):
+    if loop.items.is_schema or passes.is_a_sequence(loop) or is_one_off(loop.frame) or _is_a_report(loop):
         return None
-    return next((call for call in logs if _is_unconditional(loop, call)), None)
+    found = next((call for call in logs if _is_unconditional(loop, call)), None)
+    return (
+        found
+        if found and not _is_asked_for(loop) and not _is_a_search(loop) and size_of_loop(loop) is Size.DATA
+        else None
+    )
+
+
+def _is_a_search(loop: Loop) -> bool:
+    """It tries servers or candidates in turn, and stops at the first that will do."""
+    return any(isinstance(each, cst.Break | cst.Return) for each in walk(loop.node))
+
+
+def _is_asked_for(loop: Loop) -> bool:
+    """The lines are the output of a dry run or a verbose one."""
+    tests = (test.node for test in loop.head.conditions if test.node)
+    return any(workloads.is_trial(last_name(each)) for test in tests for each in walk(test))
 
 
 def _is_info(call: Call) -> bool:
@@ -50,13 +62,13 @@ def _has_large_items(loop: Loop) -> bool:
 
 
 def _is_a_report(loop: Loop) -> bool:
-    """The items are the workers that a program starts, or the lines of a summary."""
+    """The items are the workers that a program starts, or the lines of a summary or of a child process."""
     sources = () if isinstance(loop.node, cst.While) else iterables.unwrapped(loop.frame, loop.node.iter)
     return any(workloads.is_worth_a_line(last_name(node)) for _, node in sources)
 
 
 def _is_unconditional(loop: Loop, call: Call) -> bool:
     step = call.step
-    if step.handler in loop.cycling or passes.is_fallback(call):
+    if step.handler in loop.cycling or loop.is_conditional(step) or passes.is_fallback(call):
         return False
     return not loop.cycle(avoid=lambda edge: edge.source is step or is_failure(edge))

@@ -11,7 +11,7 @@ from looplint.analysis.flow.effects import Call, Change, Inputs, calls_in, place
 from looplint.analysis.flow.graph import Edge, Kind, Label, Step, reach
 from looplint.analysis.flow.places import Place, place_of
 from looplint.analysis.names import iterables
-from looplint.analysis.names.values import name_of
+from looplint.analysis.names.values import Constant, name_of
 from looplint.libraries import standard, storage, workloads
 from looplint.source.syntax import last_name, walk
 
@@ -43,6 +43,18 @@ def is_routine(loop: Loop, call: Call) -> bool:
     tests = gates(loop, call.step)
     is_picked = any(test.kind is Kind.CASE or _picks_one(loop, test, call.step) for test in tests)
     return not is_picked and is_recurrent(loop, call)
+
+
+def is_for_a_match(loop: Loop, call: Call) -> bool:
+    """It is for the one item that equals a variable. Many items can equal a constant, such as a state."""
+
+    def has_constant(test: cst.CSTNode | None) -> bool:
+        sides = (test.left, test.comparisons[0].comparator) if type(test) is cst.Comparison else ()
+        return any(type(loop.frame.value(each)) is Constant or last_name(each).isupper() for each in sides)
+
+    return any(
+        _picks_one(loop, test, call.step) and not has_constant(test.node) for test in gates(loop, call.step)
+    )
 
 
 def is_recurrent(loop: Loop, call: Call) -> bool:

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
-from looplint.analysis.facts.migrations import is_migration
+from looplint.analysis.facts.one_offs import is_one_off
+from looplint.analysis.facts.sizes import Size, size_of_loop
 from looplint.analysis.facts.work import invariance, passes, reads, rereads
 from looplint.analysis.facts.work.reads import Medium
 from looplint.analysis.flow.effects import Call, Change, places_in
 from looplint.analysis.flow.places import Place, contains, place_of
 from looplint.analysis.names.values import name_of
-from looplint.libraries import databases, network, storage
+from looplint.libraries import databases, network, storage, workloads
 from looplint.libraries.api import Role
 from looplint.source.syntax import last_name, walk
 
@@ -36,7 +37,11 @@ def find(loop: Loop) -> list[RepeatedRead]:
         medium = reads.medium_read_by(call)
         if medium and _is_sent(loop, call, medium) and _is_wasted(loop, call, medium):
             found.setdefault(call.site.node, RepeatedRead(call, medium))
-    return [] if found and (_samples(loop) or is_migration(loop.frame.module)) else list(found.values())
+    return (
+        []
+        if found and (_samples(loop) or is_one_off(loop.frame) or size_of_loop(loop) is Size.FIXED)
+        else list(found.values())
+    )
 
 
 def _is_wasted(loop: Loop, call: Call, medium: Medium) -> bool:
@@ -105,11 +110,13 @@ def _samples(loop: Loop) -> bool:
 
 
 def _is_watched(loop: Loop, call: Call) -> bool:
-    """The loop looks for a change: the answer can end it, is asserted on, or is dropped as a ping's is."""
+    """The loop looks for a change: the answer can end or hold it, is asserted on, or is dropped."""
     if reads.is_reload(call):
         rows = places_in(call.inputs)
         tested = (place for each in loop.exits.decisions for place in places_in(each.sources))
         return any(contains(row, place) for place in tested for row in rows) or _asserts(loop)
+    if call.step.is_test and any(workloads.is_brake(each.name) for each in call.chain):
+        return True
     if passes.is_for_effect(call) and call.role is not Role.QUERY:
         return True
     cursors = set(places_in(call.receiver_inputs)) if call.api.runs_sql else set()

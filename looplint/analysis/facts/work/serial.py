@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
-from looplint.analysis.facts.migrations import is_migration
+from looplint.analysis.facts.one_offs import is_one_off
+from looplint.analysis.facts.sizes import Size, size_of_loop
 from looplint.analysis.facts.work import passes
 from looplint.analysis.flow.effects import Call, Change, calls_in, places_in
 from looplint.analysis.names import iterables
@@ -32,7 +33,9 @@ def find(loop: Loop) -> Call | None:
     waits = [call for call in calls if loop.items.key(call.inputs) and passes.is_recurrent(loop, call)]
     if not waits or any(_needs_the_last(loop, call) or _may_end_the_loop(loop, call) for call in waits):
         return None
-    return None if loop.items.is_periodic(waits[0].step) or is_migration(loop.frame.module) else waits[0]
+    if loop.items.is_periodic(waits[0].step) or passes.is_for_a_match(loop, waits[0]):
+        return None
+    return None if is_one_off(loop.frame) or size_of_loop(loop) <= Size.CONFIGURED else waits[0]
 
 
 def _is_request(call: Call) -> bool:

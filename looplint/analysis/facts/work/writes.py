@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
-from looplint.analysis.facts.migrations import is_migration
+from looplint.analysis.facts.one_offs import is_one_off
+from looplint.analysis.facts.sizes import Size, size_of_loop
 from looplint.analysis.facts.work import invariance, passes, reads
 from looplint.analysis.flow.effects import Call, places_in
 from looplint.analysis.names import orm
@@ -53,7 +54,9 @@ def find(loop: Loop) -> list[ItemWrite]:
         write = _commit(loop, call) or _row_write(loop, call) or _file_write(loop, call)
         if write and passes.is_recurrent(loop, call) and not loop.items.is_periodic(call.step):
             found.setdefault(call.site.node, write)
-    return [] if found and is_migration(loop.frame.module) else list(found.values())
+    return (
+        [] if found and (is_one_off(loop.frame) or size_of_loop(loop) is Size.FIXED) else list(found.values())
+    )
 
 
 def _runs_test_cases(loop: Loop) -> bool:

@@ -1,0 +1,46 @@
+"""Migrations, tests and error messages, where what each item costs never reaches a user."""
+
+from __future__ import annotations
+
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+import libcst as cst
+
+from looplint.libraries import databases, workloads
+from looplint.source.syntax import walk
+
+if TYPE_CHECKING:
+    from looplint.analysis.loop import Loop
+    from looplint.analysis.names.frames import Frame
+
+
+def is_one_off(frame: Frame) -> bool:
+    return _is_migration(frame) or _is_test(frame)
+
+
+def words_an_error(loop: Loop) -> bool:
+    """It is a comprehension in a `raise` statement."""
+    function = loop.frame.scope.function
+    nodes = walk(function.body) if function and type(loop.node) is cst.CompFor else ()
+    return any(type(each) is cst.Raise and loop.node in walk(each) for each in nodes)
+
+
+def _is_migration(frame: Frame) -> bool:
+    path, scope = PurePath(frame.module.source.path), frame.scope
+    if not databases.MIGRATION_NAMES.isdisjoint((*path.parts[-3:-1], path.stem)):
+        return True
+    is_step = scope.name in databases.MIGRATION_STEPS and not scope.receiver
+    # Django hands a data migration its own registry of models.
+    is_handed_models = [each.name.value for each in scope.parameters[:1]] == [databases.MIGRATION_REGISTRY]
+    return (
+        (is_step and any(map(workloads.is_version, (each.name.value for each in scope.parameters))))
+        or (is_handed_models and f"{databases.MIGRATION_REGISTRY}.get_model(" in frame.module.source.text)
+        or frame.module.imports(*databases.MIGRATION_MODULES)
+    )
+
+
+def _is_test(frame: Frame) -> bool:
+    source = frame.module.source
+    is_named = workloads.TEST_MODULE.fullmatch(PurePath(source.path).stem)
+    return bool(is_named and workloads.TEST_CODE.search(source.text))
