@@ -163,6 +163,7 @@ QUERY_CHORES = frozenset(
     """commit rollback close begin atomic cursor connect expire expire_all close_old_connections
     fetchone fetchmany fetchall""".split()
 )
+RANDOM_ORDERS = frozenset({"?", "random", "rand"})  # in the arguments of `order_by`
 ROW_LISTS = frozenset({"fetchall", "fetchmany"})
 DATABASE_PACKAGES = ("django.db.", "sqlalchemy.", "dbapi.", "sqlite3.")
 is_read = Words("get head describe list query scan search fetch find status urlopen retrieve")
@@ -243,9 +244,11 @@ is_period = Words("interval period frequency freq rate every fps hz tick heartbe
 # A pause so named is meant to come on top of the work.
 is_breather = Words("poll polling poke wait retry reconnect backoff idle delay cooldown throttle")
 is_brief = Words("poll polling tick spin idle timeout ms")
+is_milliseconds = Words("ms millis milliseconds msec")
+is_frame_rate = Words("fps framerate")
 is_session_start = Words("connect reconnect listen serve consume watch subscribe")
 BOOKKEEPING = frozenset(
     {*GLANCING_METHODS, *TAKES, *PUTS, *QUEUE_BOOKKEEPING}
     | set("acquire release notify notify_all set join start cancel close".split())
-    | {"create_task", "call_soon_threadsafe"}
+    | set("create_task call_soon_threadsafe call_later set_result set_exception observe inc dec".split())
 )

@@ -33,6 +33,7 @@ def invite(mailer, guests):
 
 - Sampling and animation, where the pause is the purpose and the item feeds no work.
 - A pause on failure only, one that the server dictates, or the remainder of a period.
+- An awaited sleep of under 10 ms, and a poll that goes over the same items until none is left.
 - One pause for each batch or page, and loops over a few constants.
 
 ## Fix

@@ -26,7 +26,7 @@ def deliver(stop):
 ## Silent on
 
 - Blocking reads and long polls, and an idle pass with an unknown call that may pause.
-- Drains, which end on an empty answer, and paging, which asks something new.
+- Drains, which end on an empty answer, and paging or a search for a free id, which ask something new.
 - Going straight on after an answer that brought work.
 
 ## Fix

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
 
 _LONG = 5
+_NEAR = 2  # a sleep of unknown length that lies further down is not the loop's own pause
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,8 @@ def _seconds(loop: Loop, sleep: Call) -> float | None:
 
 def _is_only_pause(loop: Loop, sleep: Call) -> bool:
     if sleep.step.region is not loop.region or any(link.step.conditions for link in sleep.chain[1:]):
+        return False
+    if durations.is_in_milliseconds(sleep) or len(sleep.chain) > _NEAR:
         return False
     is_timed = any(bound.limit is Limit.CLOCK for bound in loop.bounds.all)
     if is_timed and not any(map(services.is_work, loop.calls)):

@@ -10,7 +10,7 @@ from looplint.analysis.facts.pacing import origins
 from looplint.analysis.names.scopes import Binding, Bound
 from looplint.analysis.names.values import name_of, number_of
 from looplint.libraries import waiting
-from looplint.source.syntax import last_name, positional
+from looplint.source.syntax import last_name, literal_text, positional, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.flow.effects import Call
@@ -19,6 +19,13 @@ if TYPE_CHECKING:
 
 def length_of(pause: Call) -> cst.BaseExpression | None:
     return pause.node.args[0].value if type(pause.node) is cst.Call and pause.node.args else None
+
+
+def is_in_milliseconds(pause: Call) -> bool:
+    """A length that is kept in milliseconds."""
+    length = length_of(pause)
+    names = (literal_text(each) or last_name(each) for each in (walk(length) if length else ()))
+    return any(map(waiting.is_milliseconds, names))
 
 
 def longest(frame: Frame, node: cst.CSTNode | None, links: int = origins.MAX_LINKS) -> float | None:

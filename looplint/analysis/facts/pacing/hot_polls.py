@@ -44,9 +44,9 @@ def find(loop: Loop) -> HotPoll | None:
         if _ends_with_a_success(loop, question):
             continue
         is_awaited = _decides_the_end(loop, question)
-        suppositions = [False] * (is_awaited and _only_reads(question)) + [True] * (
-            is_open_ended or is_awaited
-        )
+        suppositions = [False] * (
+            is_awaited and _only_reads(question) and not _draws_afresh(loop, question)
+        ) + [True] * (is_open_ended or is_awaited)
         for is_empty in suppositions:
             judge = _Judge(loop, question, is_empty)
             trails = idling.Search(loop, judge).passes()
@@ -57,7 +57,23 @@ def find(loop: Loop) -> HotPoll | None:
     return None
 
 
+def _draws_afresh(loop: Loop, question: Call) -> bool:
+    """A search for a free id asks something new on each pass."""
+    sources = calls_in(loop.dataflow.deep(question.inputs)) if question.role is Role.QUERY else []
+    return any(call.role in (Role.CLOCK, Role.RANDOM) for call in sources)
+
+
+def _draws_a_random_row(question: Call) -> bool:
+    orders = (
+        each for each in walk(question.node) if type(each) is cst.Call and last_name(each) == "order_by"
+    )
+    keys = (given.value for each in orders for given in each.args)
+    return any((literal_text(key) or last_name(key).lower()) in waiting.RANDOM_ORDERS for key in keys)
+
+
 def _goes_by_status(loop: Loop, question: Call) -> bool:
+    if question.role is Role.QUERY:
+        return False
     tests = [
         step for step in loop.steps if step.is_test and question in loop.dataflow.deep(step.reading.value)
     ]
@@ -100,7 +116,7 @@ def _is_question(loop: Loop, call: Call) -> bool:
         glance = glance_of(inner)
         return bool(glance and glance.is_remote)
     if call.role is Role.QUERY:
-        return not _may_be_held(inner) and not _is_kept(loop, call)
+        return not _may_be_held(inner) and not _is_kept(loop, call) and not _draws_a_random_row(call)
     if call.role is Role.REQUEST:
         return call.name not in waiting.QUERY_CHORES and not any(map(_may_be_held, call.chain))
     return call.role is Role.UNKNOWN and _has_the_shape(loop, call) and not any(map(_may_be_held, call.chain))

@@ -43,6 +43,8 @@ def is_service(loop: Loop) -> bool:
 
 def is_work(call: Call) -> bool:
     """It takes time and can fail, as opposed to the bookkeeping of queues, locks and threads."""
+    if call.outer and call.outer.name == "sleep":
+        return False
     if call.role is Role.UNKNOWN:
         return not (call.name in waiting.BOOKKEEPING or call.may_be_constructor)
     return call.role in REMOTE or call.role is Role.PROCESS
@@ -53,7 +55,9 @@ def weightiest_first(calls: Iterable[Call]) -> list[Call]:
 
     def lightness(call: Call) -> tuple[bool, ...]:
         statement = call.step.node
-        is_the_statement = type(statement) is cst.Expr and statement.value is call.site.node
-        return call.step.is_test, call.role not in REMOTE, not (call.is_awaited or is_the_statement)
+        whole = statement.value if type(statement) is cst.Expr else None
+        is_the_statement = (whole.expression if type(whole) is cst.Await else whole) is call.site.node
+        is_plain = not (call.site.is_awaited or is_the_statement)
+        return call.step.is_test, call.role not in REMOTE, is_plain, not is_the_statement
 
     return sorted(calls, key=lightness)

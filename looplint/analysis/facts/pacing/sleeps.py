@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import libcst as cst
 
 from looplint.analysis.flow.cycles import is_failure
-from looplint.analysis.flow.effects import Call, calls_in
+from looplint.analysis.flow.effects import Call, Change, calls_in, places_in
 from looplint.analysis.flow.graph import Edge, Label, Step, reach
 from looplint.analysis.flow.places import place_of
 from looplint.analysis.names.values import number_of
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
 
 _WORK = REMOTE | {Role.UNKNOWN, Role.PROCESS, Role.LOCAL}
+_A_MOMENT = 0.01  # a shorter awaited sleep lets other tasks run, and is no throttle
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,11 @@ def find_per_item(loop: Loop) -> FixedSleep | None:
         if type(call.node) is not cst.Call or not _is_fixed_sleep(loop, call):
             continue
         seconds = number_of(call.frame.value(argument(call.node, None, 0)))
+        gives_way = call.is_awaited and seconds is not None and seconds < _A_MOMENT
+        if seconds == 0 or gives_way or _keeps_a_beat(loop, call):
+            continue
         take = _next_piece(loop)
-        work = (_work_on(loop, take) if take else _work(loop)) if seconds != 0 else None
+        work = _work_on(loop, take) if take else _work(loop)
         if (
             work
             and not _is_simulated_latency(loop, work, call)
@@ -48,6 +52,17 @@ def find_per_item(loop: Loop) -> FixedSleep | None:
         ):
             return FixedSleep(call, seconds, quote(take.receiver or take.node) if take else loop.items.source)
     return None
+
+
+def _keeps_a_beat(loop: Loop, sleep: Call) -> bool:
+    """It holds a frame, or it paces a poll that goes over the same items until none is left."""
+    if any(waiting.is_frame_rate(place[-1]) for place in places_in(sleep.inputs)):
+        return True
+    outer, items = loop.region.parent, loop.region.iterable
+    if outer is None or items is None:
+        return False
+    swept = (place for test in outer.guard for place in test.reading.reads & items.reading.reads)
+    return any(write.change is Change.SHRINK for place in swept for write in loop.dataflow.writes_to(place))
 
 
 def _is_simulated_latency(loop: Loop, work: Step, sleep: Call) -> bool:
