@@ -26,6 +26,8 @@ EXPECTED = re.compile(
 FAILURE_ERRNOS = re.compile(r"^E(CONN|NET|HOST|TIMEDOUT|PIPE)")
 # Caught around a wait or a read, it marks an idle tick.
 TIMEOUTS = re.compile(r"(?i)timeout")
+# No connection was made, so none of the body has been read.
+BEFORE_SENDING = re.compile(r"^(ConnectTimeout(Error)?|ConnectError|ConnectionRefusedError|gaierror)$")
 LOGIN = re.compile(r"Auth|Token|Credential|Login|Expired")
 NETWORK = re.compile(
     r"Connect|Network|HTTP(Status)?Error|URLError|RequestException|RequestError|ClientError|TransportError"

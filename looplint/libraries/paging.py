@@ -82,6 +82,8 @@ UNIQUE_TOKENS = frozenset("LastEvaluatedKey nextForwardToken nextBackwardToken N
 CURSOR_LABELS = frozenset("scroll_id paged_cookie _continue max_id since_id".split())
 # Elasticsearch may give the same one for every page.
 SCROLL_LABEL = "scroll_id"
+# These name a position that the server keeps.
+SERVERS_CURSOR = re.compile(r"(?i)(scroll|cursor)_?id|(operation|statement|query|result)_?handle")
 # A name for the cursor itself, and not for a link or a flag.
 TOKEN_NAME = re.compile(r"(?i)^(?!has|is_).*(cursor|token|marker|after)$")
 # Google's discovery clients make the next request from the last one and its reply.

@@ -40,4 +40,6 @@ CLOSES_WHAT_IT_SENDS = "aiohttp."
 is_file = Words("file files fileobj fp fh stream handle")
 is_path = Words("name path id bytes content contents data text type")
 is_rewind = Words("rewind reset reopen seek")
+# These want the descriptor, and not what the file holds.
+leaves_it_unread = Words("flock lockf lock locking unlock acquire fcntl ioctl fstat fsync register")
 is_upload = Words("upload put post send store publish bulk insert create request")

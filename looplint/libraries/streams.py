@@ -72,6 +72,7 @@ DATAGRAMS = re.compile(r"SOCK_(?:DGRAM|RAW)")
 RAISED_AT_END = re.compile(r"EOF|Eof|EndOf|Incomplete|Closed|StopIteration")
 
 # They report an ended stream as readable, so they do not wait.
+READS_STORED_DATA = ("read", "fetch", "next")  # the start of the name, as opposed to `recv` or `accept`
 SELECTORS = frozenset({"select.select", "select.poll().poll", "selectors.DefaultSelector().select"})
 TRANSPARENT = frozenset({"asyncio.wait_for", "asyncio.shield"})
 # Methods that take empty data without complaint, and leave the stream that is read alone.

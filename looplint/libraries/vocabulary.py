@@ -44,6 +44,7 @@ is_sleep = Words("sleep usleep msleep nap snooze")
 is_wait = Words("wait pause backoff delay throttle select idle")
 is_prompt = Words("input prompt ask confirm getpass askstring getkey getch")
 is_exit = Words("exit die abort fatal fail quit terminate shutdown reraise raise raises throw kill")
+is_farewell = Words("exit quit die")
 is_logger = Words("log logger logging stdout stderr")
 is_log_level = Words("debug info warn warning error exception critical log write flush msg")
 is_report = Words("print echo log debug info warn warning progress report emit tqdm spinner")
@@ -69,6 +70,7 @@ is_fetch = Words("request fetch list get search query scan describe api call exe
 # Stronger than `is_fetch`: parsers get and search too.
 is_download = Words("request fetch download api")
 is_transport = Words("send invoke perform dispatch do open urlopen post rpc transport")
+is_record_size = Words("width columns cols ncols dim dims ndim channels arity stride")
 is_batch = Words("batch chunk page")
 # A receiver of the first kind adds what it is given to what it has. One of the second may replace it.
 is_sending = Words(
@@ -79,6 +81,7 @@ is_storing = Words(
     "save store write process handle upload index upsert create add load persist execute commit"
 )
 is_snapshot = Words("checkpoint snapshot truncate")
+is_standing = Words("progress status summary stats statistics")  # each report replaces the last
 is_emptying = Words("clear drain reset swap empty")
 is_adding = Words("add append extend feed write put push update enqueue emit log record collect received on")
 is_batches = Words("batches batched chunks chunked chunkify pages paginate paginator grouper partition")

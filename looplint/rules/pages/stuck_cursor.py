@@ -38,7 +38,7 @@ def invoices(url):
 
 ## Silent on
 
-- A cursor that a callee or the client may move.
+- A cursor that a callee or the client may move, or that the server keeps, as with a `scroll_id`.
 - Reading the first page again while deleting its rows.
 
 ## Fix

@@ -47,7 +47,7 @@ that success and failure share, or an `else` of the loop that does not raise.
 
 ## Silent on
 
-- A datagram, which may be lost though it was sent.
+- A call under a test that its success changes, and a datagram, which may be lost though it was sent.
 - `for attempt in Retrying()`, which ends by itself on success.
 - Sampling and load: a loop that gathers each result, or sends something new on each pass.
 - A success flag in the guard, and any other test that may end a pass that has worked.

@@ -53,6 +53,7 @@ the file, for an asynchronous file, or for an iterator that cannot be made again
 
 - `seek(0)` before the next try, in the loop or in a helper, and a file that each try opens afresh.
 - Bytes or a list that were read once, before the loop.
+- A failure to connect, before anything is read, and a call that only locks the file.
 - A file that is open for writing, and a value that is not known to be a stream.
 """
 

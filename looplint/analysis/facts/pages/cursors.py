@@ -19,7 +19,7 @@ from looplint.analysis.flow.places import Place, place_of, spell
 from looplint.analysis.names.values import is_plain
 from looplint.libraries import vocabulary
 from looplint.libraries.api import Role
-from looplint.libraries.paging import WINDOW_LABELS
+from looplint.libraries.paging import SERVERS_CURSOR, WINDOW_LABELS
 from looplint.source.syntax import keywords, last_name, texts_in, walk
 
 if TYPE_CHECKING:
@@ -184,7 +184,7 @@ def _is_reply(loop: Loop, place: Place) -> bool:
 
 
 def _may_differ(loop: Loop, request: Call) -> bool:
-    if vocabulary.is_consuming(request.name):
+    if vocabulary.is_consuming(request.name) or _names_a_servers_cursor(request):
         return True
     dataflow = _reaching(loop, request)
     sent = dataflow.deep(request.inputs)
@@ -197,6 +197,11 @@ def _may_differ(loop: Loop, request: Call) -> bool:
     return any(
         _may_move(loop, request, write) for place in places_in(sent) for write in dataflow.writes_to(place)
     )
+
+
+def _names_a_servers_cursor(request: Call) -> bool:
+    """A `scroll_id` or an `operation_handle` stays the same while the server moves on."""
+    return any(SERVERS_CURSOR.search(place[-1]) for place in places_in(request.sent))
 
 
 def _may_move(loop: Loop, request: Call, write: Write) -> bool:

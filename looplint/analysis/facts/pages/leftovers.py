@@ -122,6 +122,8 @@ def _may_be_left_over(loop: Loop, batch: Batch) -> bool:
     is_exact = test.trigger is not Trigger.AT_LEAST
     if is_exact and type(limit.node) is cst.Integer and limit.node.evaluated_value <= _LONGEST_RECORD:
         return False
+    if is_exact and vocabulary.is_record_size(last_name(limit.node)):
+        return False  # the rows of a grid
     if any(last_name(node) in ("len", "min") for each in limit.origins() for node in walk(each.node)):
         return False  # the size follows the data
     written = {place for site in within.sites for place, _ in site.writes()}
@@ -168,6 +170,9 @@ def _is_abandoned(loop: Loop, batch: Batch) -> bool:
         after &= outer.members  # the enclosing loop throws the rest away, unless it sends it first
     elif loop.graph.end not in ahead:
         return False
+    checks = (step for step in after if step.is_test and buffer in step.reading.reads)
+    if any(edge.target in raises for step in checks for edge in step.edges):
+        return False  # it makes sure that nothing is left
     return not any(buffers.uses(site, buffer) for site in view.sites([*before, *sorted(after, key=_index)]))
 
 

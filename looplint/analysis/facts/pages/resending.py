@@ -109,7 +109,7 @@ def _is_sent_for_good(batch: Batch) -> bool:
 def _is_overwriting(call: Call) -> bool:
     modes = (each.raw_value for each in walk(call.node) if type(each) is cst.SimpleString)
     is_rewritten = call.name == "open" and any(mode in ("w", "wb", "wt", "w+") for mode in modes)
-    return is_rewritten or vocabulary.is_snapshot(call.name)
+    return is_rewritten or vocabulary.is_snapshot(call.name) or vocabulary.is_standing(call.name)
 
 
 def _sends(site: Site) -> bool:

@@ -16,7 +16,7 @@ from looplint.analysis.flow.effects import Call, Change, Write, calls_in, places
 from looplint.analysis.flow.graph import Edge, Kind, Step, reach
 from looplint.analysis.names import usage
 from looplint.analysis.names.values import External, name_of
-from looplint.libraries import exceptions, vocabulary
+from looplint.libraries import exceptions, streams, vocabulary
 from looplint.libraries.api import INERT, REMOTE, Role
 from looplint.source.syntax import last_name, unpack, walk
 
@@ -187,12 +187,22 @@ class _Handler:
         has_stop = any(each.limit is Limit.STOP for each in loop.bounds.all)
         if has_stop and self._is_deliberate:
             return False  # the signal is there to wake it, so that it reads the flag
-        if not loop.is_counted and (has_stop or not loop.region.guard):
+        if not loop.is_counted and (has_stop or not (loop.region.guard or self._reads_to_the_end)):
             return True
         if any(retry.failure.step is self._entry for retry in loop.retry.retries):
             return self._is_paced or not loop.cycle(avoid=is_failure)
         return (
             (not loop.is_counted or loop.items.is_range) and not self._is_deliberate and self._is_plain_retry
+        )
+
+    @property
+    def _reads_to_the_end(self) -> bool:
+        """`while True:` round `readline()` and a `break` is a `for` over a file."""
+        ends = (each for each in self._loop.exits.decisions if each.is_final and each.step.is_test)
+        return not self._is_paced and any(
+            call.role is Role.TAKE and call.name.startswith(streams.READS_STORED_DATA)
+            for each in ends
+            for call in calls_in(each.sources)
         )
 
     @property

@@ -13,8 +13,9 @@ from looplint.analysis.facts.retry.streams import Stream
 from looplint.analysis.flow.effects import Call, Change, places_in
 from looplint.analysis.flow.graph import Edge, Step
 from looplint.analysis.flow.places import Place, overlaps
-from looplint.libraries import payloads, vocabulary
+from looplint.libraries import exceptions, payloads, vocabulary
 from looplint.libraries.api import REMOTE, Role
+from looplint.source.syntax import keywords
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -34,6 +35,8 @@ def find(loop: Loop) -> SpentPayload | None:
     if not loop.cycling or not retries.are_possible(loop) or not failures.are_possible(loop):
         return None
     for failure in failures.find(loop):
+        if failure.catches_only(exceptions.BEFORE_SENDING):
+            continue
         for stream in _streams(loop.frame, failure.call, loop.region.members):
             retry = retries.Retry(failure)
 
@@ -82,6 +85,8 @@ def _streams(frame: Frame, call: Call, repeated: Collection[Step]) -> Iterator[S
         type(site) is not cst.Call
         or call.role not in REMOTE | {Role.UNKNOWN}
         or vocabulary.is_consuming(call.name)
+        or payloads.leaves_it_unread(call.name)
+        or any(map(payloads.is_rewind, keywords(site)))
     ):
         return
     for argument in site.args:

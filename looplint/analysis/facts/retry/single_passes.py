@@ -45,12 +45,16 @@ def find(loop: Loop) -> SinglePass | None:
         exits = [step for step in reversed(steps) if isinstance(step.node, _JUMPS)]
     if not exits or not _is_meant_to_repeat(loop) or any(_may_swallow(loop, step) for step in exits):
         return None
+    if any(
+        call.name == loop.frame.scope.name for step in steps if step.handler for call in step.reading.calls
+    ):
+        return None  # the handler tries again by calling the function anew
     calls = sorted(
         (
             call
             for step in steps
             for call in step.calls
-            if call.role in _WORK and step.handler is loop.head.handler
+            if call.role in _WORK and step.handler is loop.head.handler and step not in loop.region.guard
         ),
         key=lambda call: (call.role not in REMOTE, not call.step.is_guarded),
     )

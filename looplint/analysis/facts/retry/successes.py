@@ -13,7 +13,7 @@ from looplint.analysis.facts.exits import Decision
 from looplint.analysis.facts.retry import turns, wording
 from looplint.analysis.facts.retry.retries import Retry
 from looplint.analysis.flow.cycles import Cycle, is_failure
-from looplint.analysis.flow.effects import MOVES, Call, Change, calls_in, places_in
+from looplint.analysis.flow.effects import MOVES, NOTHING, Call, Change, calls_in, places_in
 from looplint.analysis.flow.graph import Edge, Step
 from looplint.analysis.flow.places import Place
 from looplint.libraries import exceptions, retrying, vocabulary
@@ -37,6 +37,11 @@ def find(loop: Loop) -> RepeatedSuccess | None:
     return next(filter(None, (_Success(loop, retry).repeated() for retry in retries)), None)
 
 
+def _may_exit(step: Step) -> bool:
+    """`finish_and_exit()` may be the missing way out."""
+    return any(call.role is Role.UNKNOWN and vocabulary.is_farewell(call.name) for call in step.reading.calls)
+
+
 class _Success:
     def __init__(self, loop: Loop, retry: Retry) -> None:
         self._loop = loop
@@ -55,6 +60,8 @@ class _Success:
         cycle = loop.cycle([retry.call.step], self._may_end_or_fail)
         if not cycle or any(map(self._makes_progress, self._on_success)):
             return None
+        if self._is_skipped_once_done or any(map(_may_exit, self._on_success)):
+            return None
         moved = turns.counters(loop, [edge.source for edge in cycle])
         is_endless = not loop.is_counted and moved.isdisjoint(self._counts)
         if not (self._is_one_job(cycle) if is_endless else self._is_for_retrying(cycle)):
@@ -63,6 +70,19 @@ class _Success:
             edge.source for edge in cycle if edge.source.node and edge.source.index >= retry.call.step.index
         ]
         return RepeatedSuccess(retry, done[-1], is_endless)
+
+    @property
+    def _is_skipped_once_done(self) -> bool:
+        """`if not connected: connect()` goes round after a success, but does nothing more."""
+        loop = self._loop
+        tests = (test for test in self._retry.call.step.conditions if test in loop.cycling)
+        asked = NOTHING.union(*(loop.dataflow.direct(test.reading.value) for test in tests))
+        counters = turns.counters(loop, loop.steps)
+        return bool(calls_in(asked)) or any(
+            write.step in self._on_success
+            for place in places_in(asked - counters)
+            for write in loop.dataflow.writes_to(place)
+        )
 
     @cached_property
     def _counts(self) -> set[Place]:

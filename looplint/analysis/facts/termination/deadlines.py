@@ -5,10 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+import libcst as cst
+
+from looplint.analysis.facts.exits import Decision
 from looplint.analysis.flow.cycles import Cycle, making
 from looplint.analysis.flow.effects import Change, Inputs, Write, calls_in, places_in
-from looplint.analysis.flow.graph import Kind, Step
+from looplint.analysis.flow.graph import Kind, Label, Step
+from looplint.analysis.flow.places import place_of
+from looplint.libraries import vocabulary
 from looplint.libraries.api import Role
+from looplint.source.syntax import walk
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -37,6 +43,8 @@ def find_sliding(loop: Loop) -> Iterator[tuple[Write, Step]]:
             continue
         if loop.cycle([decision.step], making([start])):
             continue
+        if _is_budget_of_a_call(loop, start) or _ends_if_quick(loop, decision, start):
+            continue
         # A pass that is timed by itself is fine, as long as the loop is not waiting on this limit.
         cycle = loop.bounds.unbounded_cycle([decision.step], ignoring=[decision])
         if cycle and loop.exits.on_success and _is_waiting(loop, cycle, decision.step):
@@ -53,6 +61,33 @@ def _is_start(loop: Loop, write: Write) -> bool:
         and clocks[0].role is Role.CLOCK
         and write.step.region is loop.region
     )
+
+
+def _is_budget_of_a_call(loop: Loop, start: Write) -> bool:
+    """The pass hands its own deadline to the work that it does."""
+    return any(
+        call.role is Role.UNKNOWN and start.place in call.sent and not vocabulary.is_report(call.name)
+        for call in loop.calls
+        if call.outer is None
+    )
+
+
+def _ends_if_quick(loop: Loop, decision: Decision, start: Write) -> bool:
+    """`if now() - started < 5: raise` gives up on a run that fails at once, and is no deadline."""
+    test = decision.step.node
+    if type(test) is not cst.Comparison or not decision.is_final:
+        return False
+    assigned = loop.dataflow.writes_to(place) if (place := place_of(test.left)) else []
+    is_elapsed = any(
+        type(node) is cst.BinaryOperation
+        and type(node.operator) is cst.Subtract
+        and place_of(node.right) == start.place
+        for value in filter(None, (test.left, *(write.value for write in assigned)))
+        for node in walk(value)
+    )
+    is_less = isinstance(test.comparisons[0].operator, cst.LessThan | cst.LessThanEqual)
+    exits = [edge.label for edge in loop.exits.edges if edge.source is decision.step]
+    return is_elapsed and exits == [Label.TRUE if is_less else Label.FALSE]
 
 
 def _has_older_start(loop: Loop, sources: Inputs) -> bool:
