@@ -18,7 +18,7 @@ from looplint.analysis.flow.effects import Call, Change, Write
 from looplint.analysis.flow.graph import Kind, Label, Step
 from looplint.analysis.flow.places import ANY_ITEM, contains, place_of
 from looplint.analysis.names import usage
-from looplint.analysis.names.values import Constant
+from looplint.analysis.names.values import NONE
 from looplint.libraries import iteration, waiting
 from looplint.source.syntax import code_of, dotted_name, last_name, positional, unpack, walk
 
@@ -225,7 +225,7 @@ class _Resizes:
                 is_one = (operator is cst.Is and len(place) == 1) or (
                     operator is cst.Equal and len(place) > 1 and iteration.IDENTITY.fullmatch(place[-1])
                 )
-                is_fixed = type(loop.frame.value(sought)) is not Constant and not variables.is_rebound(
+                is_fixed = loop.frame.value(sought) != NONE and not variables.is_rebound(
                     sought, self._rebound()
                 )
                 others = (each for each in loop.steps if each.kind is Kind.ACTION)
