@@ -7,7 +7,8 @@ both true and false, or one that sets `done` and is then stopped at the head.
 from __future__ import annotations
 
 from collections import Counter, deque
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import libcst as cst
@@ -17,6 +18,7 @@ from looplint.analysis.flow.effects import Call, Change, Write, places_in
 from looplint.analysis.flow.graph import Edge, Kind, Label, Step
 from looplint.analysis.flow.places import Place, overlaps, place_of
 from looplint.analysis.names.values import Constant, number_of
+from looplint.caching import cached_property
 from looplint.source.syntax import code_of
 
 if TYPE_CHECKING:
@@ -45,6 +47,14 @@ class Atom(NamedTuple):
 Facts = frozenset[tuple[Hashable, tuple[Place, ...], object]]
 # Where the search is, what it knows, which required steps it passed, and if an inner loop just began.
 _State = tuple[Step, Facts, int, bool]
+
+
+class _Move(NamedTuple):
+    edge: Edge
+    target: Step
+    enters: bool  # an inner loop
+    goes_on_entering: bool
+    may_tell: bool  # it may add to the facts, or take from them
 
 
 def making(writes: Iterable[Write]) -> Avoid:
@@ -87,36 +97,64 @@ class CycleFinder:
         }
 
     def find(self, through: Sequence[Step | Edge], avoid: Avoid) -> Cycle | None:
-        for _, facts in self._laps(frozenset(), through, avoid):
-            for cycle, _ in self._laps(facts, through, avoid, first_only=True):
+        tried: set[Facts] = set()
+        for cycle, facts in islice(self._laps(frozenset(), through, avoid), _MAX_ENDINGS):
+            if not facts and not tried:  # a second lap would start as this one did
                 return cycle
+            if facts not in tried and (second := next(self._laps(facts, through, avoid), None)):
+                return second[0]
+            tried.add(facts)
         return None
 
+    @cached_property
+    def _moves(self) -> dict[Step, list[_Move]]:
+        """What no search changes about an edge is worked out once, since a loop may have many searches."""
+        cycling = self._loop.cycling
+        return {
+            step: [
+                _Move(
+                    edge,
+                    edge.target,
+                    self._is_entering(edge, False),
+                    self._is_entering(edge, True),
+                    bool(edge.writes) or step in self._tracked,
+                )
+                for edge in step.edges
+                if edge.target in cycling
+            ]
+            for step in (*cycling, self._loop.head)
+        }
+
     def _laps(
-        self, start: Facts, through: Sequence[Step | Edge], avoid: Avoid, *, first_only: bool = False
-    ) -> list[tuple[Cycle, Facts]]:
-        head, complete = self._loop.head, (1 << len(through)) - 1
+        self, start: Facts, through: Sequence[Step | Edge], avoid: Avoid
+    ) -> Iterator[tuple[Cycle, Facts]]:
+        """The shortest first, each with what is known at its end."""
+        head, moves, complete = self._loop.head, self._moves, (1 << len(through)) - 1
+        bits: dict[Step | Edge, int] = {}
+        for bit, each in enumerate(through):
+            bits[each] = bits.get(each, 0) | 1 << bit
         came_by: dict[_State, tuple[_State, Edge]] = {}
         pending: deque[_State] = deque([(head, start, 0, False)])
-        ends: list[_State] = []
-        while pending and len(came_by) < _MAX_STATES and not (first_only and ends):
+        avoided: dict[Edge, bool] = {}
+        while pending and len(came_by) < _MAX_STATES:
             state = pending.popleft()
             step, facts, passed, is_entering = state
-            for edge in step.edges:
-                if (
-                    edge.target not in self._loop.cycling
-                    or avoid(edge)
-                    or self._skips_inner_loop(edge, is_entering)
-                ):
+            passed |= bits.get(step, 0)
+            for edge, target, enters, goes_on_entering, may_tell in moves[step]:
+                if (is_avoided := avoided.get(edge)) is None:
+                    is_avoided = avoided[edge] = avoid(edge)
+                if is_avoided or (is_entering and self._skips_inner_loop(edge)):
                     continue
-                if (after := self._after(edge, facts)) is None:
+                if (after := self._after(edge, facts) if may_tell and self._tracked else facts) is None:
                     continue
-                marks = sum(1 << bit for bit, each in enumerate(through) if each is edge or each is step)
-                following = (edge.target, after, passed | marks, self._is_entering(edge, is_entering))
-                if following not in came_by and (edge.target is not head or following[2] == complete):
+                marks = passed | bits.get(edge, 0)
+                following = (target, after, marks, goes_on_entering if is_entering else enters)
+                if following not in came_by and (target is not head or marks == complete):
                     came_by[following] = (state, edge)
-                    (ends if edge.target is head else pending).append(following)
-        return [(self._path(end, came_by), end[1]) for end in ends[:_MAX_ENDINGS]]
+                    if target is head:
+                        yield self._path(following, came_by), after
+                    else:
+                        pending.append(following)
 
     def _path(self, state: _State, came_by: dict[_State, tuple[_State, Edge]]) -> Cycle:
         edges: Cycle = []
@@ -155,10 +193,10 @@ class CycleFinder:
             return edge.source not in region.members
         return was_entering and (edge.target.kind is Kind.NEXT_ITEM or edge.target in region.guard)
 
-    def _skips_inner_loop(self, edge: Edge, is_entering: bool) -> bool:
+    def _skips_inner_loop(self, edge: Edge) -> bool:
         """An inner loop is taken to run at least once: the code has mostly just made sure that it will."""
         region = edge.source.region
-        return is_entering and region is not None and edge.target not in region.members
+        return region is not None and edge.target not in region.members
 
 
 def _holds(atom: Atom, value: Constant) -> bool | None:
