@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import or_
 
 import libcst as cst
 
@@ -128,9 +130,44 @@ class Loop:
 
     def _leads_to(self, edge: Edge, step: Step) -> bool:
         following = edge.target
-        return following is step or (
-            following is not self.head and step in self.reached_from(following, lambda _: False)
-        )
+        return following is step or (following is not self.head and self.precedes(following, step))
+
+    def precedes(self, one: Step, other: Step) -> bool:
+        """`other in reached_from(one)` with nothing avoided, for those who ask about many steps."""
+        if one not in self.cycling:
+            return other in self.reached_from(one, lambda _: False)
+        return other in self.cycling and bool(self._ahead[one] >> self._bits[other] & 1)
+
+    def ahead_of_only(self, starts: Iterable[Step], other: Step) -> set[Step]:
+        """The steps of a pass from any of some starts on, that are not among those from another on."""
+
+        def onward(start: Step) -> int:
+            is_inside = start in self.cycling and start is not self.head
+            return (self._ahead[start] | 1 << self._bits[start]) if is_inside else 0
+
+        bits = reduce(or_, map(onward, starts), 0) & ~onward(other)
+        found = set()
+        while bits:
+            found.add(self.steps[highest := bits.bit_length() - 1])
+            bits ^= 1 << highest
+        return found - {self.head}
+
+    @cached_property
+    def _bits(self) -> dict[Step, int]:
+        return {step: bit for bit, step in enumerate(self.steps)}
+
+    @cached_property
+    def _ahead(self) -> dict[Step, int]:
+        """For each step, those that can follow it within one pass, as bits."""
+        ahead, is_changing = dict.fromkeys(self.steps, 0), True
+        while is_changing:  # more than twice only for the way back in an inner loop
+            is_changing = False
+            for step in reversed(self.steps):
+                before = ahead[step]
+                for target in (edge.target for edge in step.edges if edge.target in ahead):
+                    ahead[step] |= 1 << self._bits[target] | (0 if target is self.head else ahead[target])
+                is_changing |= ahead[step] != before
+        return ahead
 
     def is_conditional(self, step: Step) -> bool:
         """Whether a step stands under an `if` inside the loop."""

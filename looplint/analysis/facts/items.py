@@ -101,9 +101,11 @@ class Items:
 
     def is_periodic(self, step: Step) -> bool:
         """Whether a step runs once in so many items, as the flush of a full buffer does."""
-        loop = self._loop
-        tests = (each for each in loop.steps if each.is_test and self._counts_off(each))
-        return any(loop.controls(test, step) for test in tests)
+        return any(self._loop.controls(test, step) for test in self._counting_tests)
+
+    @cached_property
+    def _counting_tests(self) -> list[Step]:
+        return [each for each in self._loop.steps if each.is_test and self._counts_off(each)]
 
     def _counts_off(self, test: Step) -> bool:
         nodes = walk(test.node) if test.node else ()

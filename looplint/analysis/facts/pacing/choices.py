@@ -33,15 +33,14 @@ def is_about_a_count(loop: Loop, test: Step) -> bool:
 
 def passed_over(loop: Loop, edge: Edge) -> set[Step]:
     """The steps of a pass that only the other branch of a test leads to."""
+    others = [each.target for each in _others(edge)]
+    if edge.source.frame is loop.frame:
+        return loop.ahead_of_only(others, edge.target)
 
     def ahead(start: Step) -> set[Step]:
-        if start.frame is not loop.frame:
-            return {start} | reach(start, lambda _: True)
-        if start is loop.head or start not in loop.cycling:
-            return set()
-        return ({start} | loop.reached_from(start, lambda _: False)) - {loop.head}
+        return {start} | reach(start, lambda _: True)
 
-    return set().union(*(ahead(each.target) for each in _others(edge))) - ahead(edge.target)
+    return set().union(*map(ahead, others)) - ahead(edge.target)
 
 
 def is_last_resort(edge: Edge) -> bool:

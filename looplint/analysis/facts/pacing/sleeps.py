@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -35,6 +35,12 @@ class FixedSleep:
 def find_per_item(loop: Loop) -> FixedSleep | None:
     if Prospect.SLEEPS not in loop.prospects:
         return None
+
+    @cache  # a loop may have many sleeps
+    def piece_and_work() -> tuple[Call | None, Step | None]:
+        take = _next_piece(loop)
+        return take, _work_on(loop, take) if take else _work(loop)
+
     for call in (call for step in loop.own_steps for call in step.calls):
         if type(call.node) is not cst.Call or not _is_fixed_sleep(loop, call):
             continue
@@ -42,8 +48,7 @@ def find_per_item(loop: Loop) -> FixedSleep | None:
         gives_way = call.is_awaited and seconds is not None and seconds < _A_MOMENT
         if seconds == 0 or gives_way or _keeps_a_beat(loop, call):
             continue
-        take = _next_piece(loop)
-        work = _work_on(loop, take) if take else _work(loop)
+        take, work = piece_and_work()
         if (
             work
             and not _is_simulated_latency(loop, work, call)

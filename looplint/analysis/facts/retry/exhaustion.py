@@ -144,12 +144,10 @@ class _Outage:
             or vocabulary.is_report(call.name)
         ):
             return False
-        if any(
-            each.role is Role.SLEEP and call in calls_in(self._loop.dataflow.direct(each.sent))
-            for each in self._loop.calls
-        ):
-            return False
-        return not self._counters.isdisjoint(self._loop.dataflow.direct(call.sent))
+        direct = self._loop.dataflow.direct
+        return not self._counters.isdisjoint(direct(call.sent)) and not any(
+            each.role is Role.SLEEP and call in direct(each.sent) for each in self._loop.calls
+        )
 
     def _ends(self, replay: Replay) -> Iterator[tuple[Exit, set[Step]]]:
         """Each way out once the tries or the time are spent, with the steps that only the last try takes."""
