@@ -92,7 +92,7 @@ def doubling(
 
 def made_by(frame: Frame, node: cst.BaseExpression, names: tuple[str, ...]) -> RunnerCall | None:
     """The call that an expression stands for, through names, wrappers and functions that return it."""
-    if PREFIX.partition(".")[0] not in frame.module.source.text:
+    if not frame.module.source.index.has(PREFIX.partition(".")[0]):
         return None
     for where, each in iterables.unwrapped(frame, node):
         value = where.value(each.func if type(each) is cst.Call else each)

@@ -128,7 +128,7 @@ class Editor(Layout):
     def _is_free_global(self, name: str) -> bool:
         module = self.frame.module
         # A star import may bring the name, which is then used with no binding in sight.
-        is_starred = bool(module.scope.bindings("*")) and name in self._file_words
+        is_starred = bool(module.scope.bindings("*")) and name in self.source.index.words
         is_bound = self.frame.owner(name) or name in module.source.index.declared_shared
         return self._is_free(name, set()) and not (is_starred or is_bound)
 
@@ -136,15 +136,17 @@ class Editor(Layout):
         return next(filter(self._is_free_global, chain([wish], (f"{wish}_{number}" for number in count(2)))))
 
     @cached_property
-    def _file_words(self) -> set[str]:
-        return set(_WORD.findall(self.source.text))
-
-    @cached_property
     def _local_words(self) -> set[str]:
         functions = [each for each in self.ancestors(self._anchor) if type(each) is cst.FunctionDef]
         if not functions:
-            return self._file_words
-        nodes = list(walk(functions[-1]))
+            return self.source.index.words
+        known = self._fragment(functions[-1]).words
+        if functions[-1] not in known:
+            known[functions[-1]] = self._words_in(functions[-1])
+        return known[functions[-1]]
+
+    def _words_in(self, function: cst.FunctionDef) -> set[str]:
+        nodes = list(walk(function))
         shared = (
             each.name for node in nodes if isinstance(node, cst.Global | cst.Nonlocal) for each in node.names
         )

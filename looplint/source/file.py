@@ -30,6 +30,7 @@ class Fragment:
     tree: cst.Module
     line_offset: int
     margins: Mapping[int, int] = field(default_factory=dict)  # by line, the characters that the tree lacks
+    words: dict[cst.FunctionDef, set[str]] = field(default_factory=dict)  # the names that fixes must avoid
 
     @cached_property
     def positions(self) -> Mapping[cst.CSTNode, CodeRange]:

@@ -25,6 +25,7 @@ class TextIndex:
         self._text = text
         self._lines = lines
         self._found: dict[str, list[int]] = {}
+        self._shown: dict[re.Pattern[str], bool] = {}
 
     def _matches(self, pattern: re.Pattern[str]) -> Iterator[tuple[int, re.Match[str]]]:
         line, position = 1, 0
@@ -70,6 +71,16 @@ class TextIndex:
 
     def has(self, *signs: str) -> bool:
         return any(map(self._positions, signs))
+
+    def shows(self, pattern: re.Pattern[str]) -> bool:
+        """Like `has`, it searches once, however many loops ask."""
+        if pattern not in self._shown:
+            self._shown[pattern] = bool(pattern.search(self._text))
+        return self._shown[pattern]
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(re.findall(r"\w+", self._text))
 
     def lines_with(self, *signs: str) -> list[int]:
         return self._lines_at(position for sign in signs for position in self._positions(sign))

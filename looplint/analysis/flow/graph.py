@@ -5,7 +5,7 @@ A step is read only when something asks what it does, so code outside loops cost
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING
@@ -174,6 +174,14 @@ class Graph:
     def add(self, kind: Kind, node: cst.CSTNode | None) -> Step:
         self.steps.append(Step(self, kind, node))
         return self.steps[-1]
+
+    @cached_property
+    def writes_by_root(self) -> Mapping[str, list[Write]]:
+        """The steps' own writes, by the variable that each starts from."""
+        found: dict[str, list[Write]] = {}
+        for write in (write for step in self.steps for write in step.reading.writes):
+            found.setdefault(write.place[0], []).append(write)
+        return found
 
     @cached_property
     def reachable(self) -> list[Step]:

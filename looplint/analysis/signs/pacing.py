@@ -25,7 +25,7 @@ def may_keep_time(code: Excerpt) -> bool:
 
 def may_be_a_worker(code: Excerpt) -> bool:
     is_fed = any(loop.kind == "for" and waiting.is_endless_source(loop.header) for loop in code.loops)
-    return (is_fed or may_repeat(code)) and bool(_STARTER.search(code.source.text))
+    return (is_fed or may_repeat(code)) and code.source.index.shows(_STARTER)
 
 
 def may_sleep_a_computed_time(code: Excerpt) -> bool:

@@ -165,13 +165,13 @@ def may_shift(code: Excerpt) -> bool:
 
 
 def _pages_itself(code: Excerpt, text: str) -> bool:
-    if "Paginator(" in code.text or "Paginator as " in code.source.text:
+    if "Paginator(" in code.text or code.source.index.has("Paginator as "):
         return True
     if not _counts(text) and "range(" not in code.text:
         # A helper may work out where each slice ends.
         is_sliced_query = code.has_while and _SLICE.search(text) and _QUERY.search(code.text)
         return bool(is_sliced_query) and any(" + " in each for each in _callees(code, text))
-    is_sliced = _SLICE.search(text) and (_QUERY.search(code.text) or _QUERY.search(code.source.text))
+    is_sliced = _SLICE.search(text) and (_QUERY.search(code.text) or code.source.index.shows(_QUERY))
     return bool(is_sliced) or _has_window(text) or any(map(_has_window, _callees(code, text)))
 
 

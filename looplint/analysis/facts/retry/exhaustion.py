@@ -17,7 +17,7 @@ from looplint.analysis.facts.retry.arithmetic import Overflow, Setting
 from looplint.analysis.facts.retry.replay import Exit, Lost, Pass, Replay
 from looplint.analysis.facts.retry.retries import Retry
 from looplint.analysis.flow.cycles import is_failure
-from looplint.analysis.flow.effects import Call, calls_in
+from looplint.analysis.flow.effects import Call
 from looplint.analysis.flow.graph import Step
 from looplint.analysis.flow.places import Place
 from looplint.libraries import vocabulary

@@ -71,8 +71,7 @@ def _parts(frame: Frame, node: cst.CSTNode) -> list[cst.CSTNode]:
 def _held_by(frame: Frame, place: Place, repeated: Collection[Step], depth: int) -> Iterator[Stream]:
     writes = [
         write
-        for step in frame.graph.steps
-        for write in step.reading.writes
+        for write in frame.graph.writes_by_root.get(place[0], ())
         if write.place[: len(place)] == place and write.change is Change.SET
     ]
     whole = [write for write in writes if write.place == place]

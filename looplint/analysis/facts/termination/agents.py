@@ -43,8 +43,8 @@ def find_unbounded(loop: Loop) -> Agent | None:
 
 
 def _mentions_tools(loop: Loop) -> bool:
-    texts = {loop.frame.module.source.text, *(call.frame.module.source.text for call in loop.calls)}
-    return any(word in text for text in texts for word in language_models.SIGNS_OF_TOOLS)
+    sources = {loop.frame.module.source, *(call.frame.module.source for call in loop.calls)}
+    return any(each.index.has(*language_models.SIGNS_OF_TOOLS) for each in sources)
 
 
 def _words(loop: Loop, decision: Decision) -> Iterator[str]:

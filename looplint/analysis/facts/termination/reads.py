@@ -72,7 +72,7 @@ def _unpacked_type(frame: Frame, stream: cst.BaseExpression) -> str:
 
 def _may_be_datagram(frame: Frame, origin: Origin | None) -> bool:
     if origin is None:
-        return bool(streams.DATAGRAMS.search(frame.module.source.text))
+        return frame.module.source.index.shows(streams.DATAGRAMS)
     kind = argument(origin.node, "type", 1) if last_name(origin.node) == "socket" else None
     return kind is not None and last_name(kind) != "SOCK_STREAM"
 
