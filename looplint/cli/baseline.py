@@ -51,7 +51,8 @@ def command(paths: Sequence[str], prune: bool, add_noqa: bool, jobs: int | None,
     default = configured.for_folder(Path.cwd()).baseline or absolute(DEFAULT_NAME)
 
     def place_for(file: Path) -> Path:
-        return configured.for_folder(file if file.is_dir() else file.parent).baseline or default
+        is_folder = os.path.isdir(file)  # noqa: PTH112
+        return configured.for_folder(file if is_folder else file.parent).baseline or default
 
     # Each file goes into the baseline that `check` would read for it, which need not exist yet.
     targets = common.find_targets(common.settings_finder({**setting_flags, "baseline": False}), paths)
@@ -95,5 +96,14 @@ def command(paths: Sequence[str], prune: bool, add_noqa: bool, jobs: int | None,
 
 def _forget_deleted(baseline: Baseline, named: Sequence[Path]) -> None:
     for file in baseline.files:
-        if not os.path.lexists(file) and any(map(file.is_relative_to, named)):
+        if any(map(file.is_relative_to, named)) and _is_deleted(file):
             baseline.set_entries(file, ())
+
+
+def _is_deleted(file: Path) -> bool:
+    """One in a folder that cannot be entered is not."""
+    try:
+        file.lstat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False

@@ -119,6 +119,16 @@ def test_pruning_removes_stale_entries_and_adds_none(project):
     assert entries() == [("broken.py", "LL301"), ("same.py", "LL301")]
 
 
+def test_a_file_that_is_out_of_reach_keeps_its_entries(project):
+    project.write({"shop/a.py": NO_TIMEOUT, "b.py": ""})
+    record(project)
+    recorded = Path(FILE).read_bytes()
+    Path("shop").rename("../elsewhere")
+    Path("shop").symlink_to("shop")  # permissions do not hold for root
+    record(project, "--prune")
+    assert Path(FILE).read_bytes() == recorded
+
+
 def test_two_branches_merge(project):
     project.write(dict.fromkeys(["a.py", "m.py", "n.py", "z.py"], NO_TIMEOUT))
     record(project, "--baseline", "base")

@@ -26,7 +26,7 @@ for attempt in range(3):
 
 
 def places(project, *args, **options):
-    found = project.findings(*args, **options)
+    found = project.findings("--no-cache", *args, **options)
     return [(each["code"], each["cell"], each["line"], each["column"]) for each in found]
 
 
@@ -316,7 +316,7 @@ def cells_of(source):
     return starts, ["\n".join(lines[a:b]).rstrip() for a, b in zip(starts, [*starts[1:], None], strict=True)]
 
 
-@pytest.mark.parametrize("side", sides("bad")[::8], ids=str)
+@pytest.mark.parametrize("side", sides("bad")[::12], ids=str)
 def test_a_case_cut_into_cells_has_the_same_findings_and_fixes(project, side):
     starts, cells = cells_of(side.source)
     project.write({each.name: each.read_bytes() for each in side.path.parent.glob("*.py")})

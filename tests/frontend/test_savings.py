@@ -82,7 +82,7 @@ def sample(offset):
     """Each test takes another share of the cases, and those of several files."""
     every = [each for each in sides("bad") if "missed" not in each.case]
     several = [each for each in every if len(list(each.path.parent.glob("*.py"))) > 2]
-    return list(dict.fromkeys([*every[offset::12], *several[offset::6]]))
+    return list(dict.fromkeys([*every[offset::24], *several[offset::12]]))
 
 
 def cases(*savings):

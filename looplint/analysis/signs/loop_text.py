@@ -9,7 +9,7 @@ WORD = re.compile(r"[^\W\d]\w*")
 CALLED = re.compile(r"\b(\w++)\(")
 CLAUSE = re.compile(r"\bfor\s+(.+?)\s+in\b\s*", re.DOTALL)
 _LETTER = re.compile(r"\w")
-_DEF = re.compile(r"^([ \t]*)(?:async )?def \w+[(\[].*\n?(?:\1[ \t)].*\n?|[ \t]*\n)*", re.MULTILINE)
+_DEF = re.compile(r"^\f*([ \t]*)(?:async )?def \w+[(\[].*\n?(?:\f*\1[ \t)].*\n?|[ \t\f]*\n)*", re.MULTILINE)
 
 
 def any_of(names: Iterable[str]) -> str:
