@@ -17,7 +17,7 @@ from looplint.analysis.names.targets import passed
 from looplint.analysis.names.usage import Use
 from looplint.analysis.names.values import DATA, PENDING, Class, Constant, External, Function, Instance, Value
 from looplint.analysis.signs.excerpt import Excerpt
-from looplint.analysis.signs.prospects import clients_in
+from looplint.analysis.signs.prospects import MAX_CALL_DEPTH, Prospects
 from looplint.caching import cached_property
 from looplint.libraries import standard
 from looplint.source.file import SourceFile
@@ -28,15 +28,13 @@ if TYPE_CHECKING:
     from looplint.analysis.models.layout import Layout
     from looplint.analysis.program import Program
 
-MAX_CALL_DEPTH = 5
-
 
 class Module:
     def __init__(self, program: Program, source: SourceFile) -> None:
         self.program = program
         self.source = source
         self.scope = Scope(source, entries=source.entries)
-        self.prospects = program.project.prospects(source)
+        self.prospects = Prospects(source, program.scout)
         self.uses: dict[str, list[Use]] = {}
         self.layouts: dict[int, Layout] = {}  # by the identity of a block's statements
         self._frames: dict[object, Frame] = {}
@@ -100,7 +98,7 @@ class Module:
         if caller.depth > 1 and _calls_back(scope, caller.scope):
             return None
         given = passed(function, call) if call else {}
-        if scope.source is not caller.scope.source and not self._is_worth_following(caller, scope, given):
+        if scope.source is not caller.scope.source and not self._is_worth_following(caller, function, given):
             return None
         arguments: dict[str, Value] = {}
         if scope.receiver and type(function.receiver) is Instance and "classmethod" not in scope.decorators:
@@ -117,13 +115,15 @@ class Module:
                 arguments[name] = _coarse(value)
         return self.frame(scope, arguments, caller.depth + 1)
 
-    def _is_worth_following(self, caller: Frame, scope: Scope, given: dict[str, cst.BaseExpression]) -> bool:
+    def _is_worth_following(
+        self, caller: Frame, function: Function, given: dict[str, cst.BaseExpression]
+    ) -> bool:
         """Into another file: for IO and pauses, or for the exits and counters of a loop that may not end."""
         if caller.depth == 0 and caller.module is self.program.checked and caller.scope.body.may_repeat:
             return True
-        if scope.entry and self.program.project.prospects(scope.source).of(scope.entry):
-            return True
-        return any(_is_client(caller.value(each)) for each in given.values())
+        return self.prospects.is_worth_following(
+            function, {name: caller.value(each) for name, each in given.items()}
+        )
 
     def lineage(self, scope: Scope) -> list[Scope | External]:
         """A class and its bases, nearest first."""
@@ -155,11 +155,6 @@ def _calls_back(callee: Scope, caller: Scope) -> bool:
     return any(
         f"{start}{caller.name}(" in text for start in ((f"{callee.receiver}.",) if caller.receiver else " ([")
     )
-
-
-def _is_client(value: Value | None) -> bool:
-    """The helper that is handed it need not say what it is."""
-    return type(value) is External and "()" in value.name and bool(clients_in(value.name.partition("(")[0]))
 
 
 def _coarse(value: Value) -> Value:

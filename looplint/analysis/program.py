@@ -12,6 +12,7 @@ import libcst as cst
 from looplint.analysis.flow.graph import Graph
 from looplint.analysis.module import Module
 from looplint.analysis.project import Project
+from looplint.analysis.scout.scout import Scout
 from looplint.findings import Span
 from looplint.source.file import SourceFile
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 class Program:
     def __init__(self, project: Project, checked: SourceFile) -> None:
         self.project = project
+        self.scout = Scout(project, checked)
         self.made: list[Graph | Loop] = []
         self._modules: dict[str, Module] = {}
         self.checked = self.module_of(checked)
@@ -38,6 +40,7 @@ class Program:
     def close(self) -> None:
         """Break the reference cycles, so that the trees are freed at once and not by the collector."""
         modules = list(self._modules.values())
+        self.scout.close()
         self.project.release(self.checked.source)
         self.project.workspace.release(self.checked.source, [module.source for module in modules[1:]])
         steps = [step for each in self.made if type(each) is Graph for step in each.steps]

@@ -7,16 +7,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
 from looplint import libraries
 from looplint.analysis.models.habits import Habits
 from looplint.analysis.models.index import ModelIndex
+from looplint.analysis.scout.idioms import prospects_by_name
 from looplint.analysis.signs import relations
 from looplint.analysis.signs.catalogue import Catalogue
-from looplint.analysis.signs.prospects import Prospects
 from looplint.declarations import Declarations
 from looplint.source.disk import Extract, Survey
 from looplint.source.file import SourceFile
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from looplint.analysis.workspace import Workspace
     from looplint.source.pins import Pins
 
+_MAX_NAMES = 16_384
+
 
 class Project:
     def __init__(self, workspace: Workspace, roots: tuple[str, ...], declarations: Declarations) -> None:
@@ -36,18 +38,14 @@ class Project:
         self.roots = roots
         self.declarations = declarations
         self.wrappers = declarations.wrappers
-        self._prospects: dict[SourceFile, Prospects] = {}
+        self.prospects_by_name = lru_cache(_MAX_NAMES)(partial(prospects_by_name, self.wrappers))
+        self._relations_near: dict[SourceFile, frozenset[str]] = {}
         self._catalogues: dict[SourceFile, Catalogue] = {}
 
     def catalogue(self, source: SourceFile) -> Catalogue:
         if source not in self._catalogues:
             self._catalogues[source] = Catalogue(source, self)
         return self._catalogues[source]
-
-    def prospects(self, source: SourceFile) -> Prospects:
-        if source not in self._prospects:
-            self._prospects[source] = Prospects(source, self)
-        return self._prospects[source]
 
     def release(self, checked: SourceFile) -> None:
         """Most files are never looked into again, and what their names stand for takes much room."""
@@ -154,5 +152,7 @@ class Project:
         return frozenset().union(*self._survey(EVERY_CHECK, relations.PROPERTY_NAMES))
 
     def relation_names(self, source: SourceFile) -> frozenset[str]:
-        own = relations.names_in(source.index, source.lines)
-        return self._relation_names | own if own else self._relation_names
+        if source not in self._relations_near:
+            own = relations.names_in(source.index, source.lines)
+            self._relations_near[source] = self._relation_names | own if own else self._relation_names
+        return self._relations_near[source]

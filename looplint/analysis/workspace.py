@@ -2,10 +2,9 @@
 
 import gc
 from collections import deque
-from functools import lru_cache
 
 from looplint.analysis.project import Project
-from looplint.analysis.signs.sketch import Sketch
+from looplint.analysis.scout.sketches import Sketch
 from looplint.declarations import Declarations
 from looplint.errors import UnreadableError
 from looplint.source.disk import Disk
@@ -17,13 +16,13 @@ from looplint.source.roots import parent
 _MAX_CHARACTERS = 30_000_000
 _MAX_CHARACTERS_WITH_SYNTAX = 400_000
 _MAX_PARSED_LINES = 12_000
-_MAX_SKETCHES = 2_000
+_MAX_SKETCHED_LINES = 40_000
 
 
 class Workspace:
     def __init__(self) -> None:
         self.disk = Disk()
-        self.sketch = lru_cache(_MAX_SKETCHES)(Sketch)
+        self._sketches: dict[SourceFile, Sketch] = {}
         self._sources: dict[str, SourceFile | None] = {}
         self._characters = 0
         self._with_syntax: deque[SourceFile] = deque()
@@ -61,6 +60,18 @@ class Workspace:
             self._keep(path, source)
         return source
 
+    def sketch(self, source: SourceFile) -> Sketch:
+        found = self._sketches.pop(source, None) or Sketch(source)
+        self._sketches[source] = found  # the last to be used stands last
+        return found
+
+    def _drop_sketches(self, lines: int) -> None:
+        kept = sum(each.lines_read for each in self._sketches.values())
+        while self._sketches and kept >= lines:
+            oldest = self._sketches.pop(next(iter(self._sketches)))
+            kept -= oldest.lines_read
+            oldest.close()
+
     def _keep(self, path: str, source: SourceFile | None) -> None:
         self._sources[path] = source
         if source:
@@ -91,8 +102,8 @@ class Workspace:
             for source in self._with_trees:
                 source.forget_trees()
             self._with_trees.clear()
+        self._drop_sketches(0 if is_full else _MAX_SKETCHED_LINES)
         if is_full:
-            self.sketch.cache_clear()
             self._sources, self._projects, self._characters = {}, {}, 0
             self._with_syntax, self._characters_with_syntax = deque(), 0
             gc.unfreeze()  # a run keeps what is long-lived out of the collector's sight

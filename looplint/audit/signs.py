@@ -7,7 +7,7 @@ from looplint.analysis.signs.cost import may_load_lazily
 from looplint.analysis.signs.excerpt import Excerpt, Prospect
 from looplint.libraries import files, retrying
 
-_IO = Prospect.REQUESTS | Prospect.QUERIES | Prospect.SLEEPS
+_IO = Prospect.REQUESTS | Prospect.QUERIES | Prospect.SLEEPS | Prospect.WRITES
 _NAMES = {name.rpartition(".")[2] for name in files.FILE_CALLS} - {"copy", "replace", "remove"}
 _CALLS = re.compile(
     rf"\b(?:{'|'.join(sorted(_NAMES))}|_*wait\w*|recv\w*|accept|input|select|shutil\.\w+|os\.re\w+)\("

@@ -77,5 +77,9 @@ def known_packages() -> frozenset[str]:
     return frozenset(_package(name) for name in (*_CALLS, *_ALIASES) if "." in name)
 
 
+def is_known(name: str) -> bool:
+    return _package(name) in known_packages()
+
+
 def _package(name: str) -> str:
     return name.partition(".")[0]

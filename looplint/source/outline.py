@@ -57,7 +57,7 @@ def _entries(body: Sequence[ast.stmt], lines: Sequence[str], notable: list[int])
     for statement in body:
         first, last = _first_line(statement, lines), statement.end_lineno or statement.lineno
         if not entries or entries[-1].last < first:  # `a; b` shares one entry
-            entries.append(Entry(first, last, imports=_imports(statement)))
+            entries.append(Entry(first, last, imports=imports_of(statement)))
         else:
             entries[-1].inner_imports += entries[-1].imports
             entries[-1].imports = []
@@ -99,7 +99,7 @@ def _note_loops_and_imports(entry: Entry, top: ast.stmt, lines: Sequence[str], n
         if isinstance(node, ast.For | ast.AsyncFor | ast.While):
             entry.loops.append(LoopLines("while" if type(node) is ast.While else "for", first, body, last))
         elif type(node) is ast.Import or type(node) is ast.ImportFrom:
-            entry.inner_imports += _imports(node)
+            entry.inner_imports += imports_of(node)
         elif not (type(node) is ast.Expr and type(node.value) is ast.Constant):
             end = max(body - 1, first)
             own = (lines[number - 1] for number in notable[start : bisect_left(notable, end + 1)])
@@ -121,7 +121,7 @@ def leaves(
         yield from leaves(entry.members, (*classes, entry)) if entry.members else [(entry, classes)]
 
 
-def _imports(statement: ast.stmt) -> list[tuple[str, str]]:
+def imports_of(statement: ast.stmt) -> list[tuple[str, str]]:
     if type(statement) is ast.Import:
         return [import_binding("", alias.name, alias.asname) for alias in statement.names]
     if type(statement) is ast.ImportFrom:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from enum import Flag, auto
 from functools import wraps
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from looplint.analysis.scout.idioms import Prospect as Prospect
 from looplint.caching import cached_property
 
 if TYPE_CHECKING:
@@ -14,16 +14,6 @@ if TYPE_CHECKING:
     from looplint.source.outline import Entry
 
 _Answer = TypeVar("_Answer")
-
-
-class Prospect(Flag):
-    """What some code may lead to, through any chain of names."""
-
-    NONE = 0
-    REQUESTS = auto()  # or a child process
-    QUERIES = auto()
-    RELATIONS = auto()  # an attribute that some model of the project loads lazily
-    SLEEPS = auto()
 
 
 class LoopText(NamedTuple):
@@ -67,11 +57,6 @@ class Excerpt:
     def prospects(self) -> Prospect:
         """What its loops may lead to."""
         return self.file.of_loops(self.entry)
-
-    @cached_property
-    def iterated(self) -> Prospect:
-        """What the things that its loops run over may come from."""
-        return self.file.of_iterables(self.entry)
 
 
 def once(sign: Callable[[Excerpt], _Answer]) -> Callable[[Excerpt], _Answer]:

@@ -3,7 +3,7 @@
 import re
 
 from looplint.analysis.signs.common import may_repeat, may_sleep
-from looplint.analysis.signs.excerpt import Excerpt
+from looplint.analysis.signs.excerpt import Excerpt, Prospect
 from looplint.libraries import waiting
 
 _A_NUMBER = r"\s*[\d._]+\s*\)"
@@ -16,7 +16,11 @@ _CLOCK = re.compile(r"(?:time|time_ns|now|today)\(")
 def may_block_a_task(code: Excerpt) -> bool:
     if "async def " not in code.text:
         return False
-    return may_repeat(code) or bool(code.prospects) or code.source.index.imports(*_BLOCKING_MODULES)
+    return (
+        may_repeat(code)
+        or bool(code.prospects & ~Prospect.FILES)
+        or code.source.index.imports(*_BLOCKING_MODULES)
+    )
 
 
 def may_keep_time(code: Excerpt) -> bool:

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from looplint.analysis.signs.common import may_query, may_request
+from looplint.analysis.signs.common import may_request
 from looplint.analysis.signs.cost import may_send_a_query
+from looplint.analysis.signs.excerpt import Prospect
 from looplint.analysis.signs.loop_text import CLAUSE, WORD, any_of, body_of
 from looplint.libraries import storage, workloads
 from looplint.source.outline import Entry, leaves
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from looplint.analysis.signs.excerpt import Excerpt, LoopText
     from looplint.source.file import SourceFile
 
+_WRITES = Prospect.WRITES | Prospect.QUERIES | Prospect.REQUESTS
 _TARGETS = re.compile(r"\bfor (.+?) in\b")
 # The groups are the path, where it is a plain name, and the start of the mode.
 _FILE_READ = re.compile(rf"\b{any_of(storage.FILE_READ_SIGNS)}\((?:(\w+)(?:\)|, (?:[\"'](\w))?))?")
@@ -80,7 +82,7 @@ _WRITING = _Deed(("open", "commit", "execute", *storage.ROW_WRITES, *storage.PAT
 def may_read_again(code: Excerpt) -> bool:
     if may_send_a_query(code) or may_request(code) or _may_run_a_kept_query(code):
         return True
-    return any(_may_read_a_file(code, loop) for loop in code.loops)
+    return Prospect.FILES in code.prospects and any(_may_read_a_file(code, loop) for loop in code.loops)
 
 
 def _may_run_a_kept_query(code: Excerpt) -> bool:
@@ -98,7 +100,7 @@ def _may_read_a_file(code: Excerpt, loop: LoopText) -> bool:
 
 
 def may_write(code: Excerpt) -> bool:
-    return _WRITING.is_in_loops(code) or may_query(code) or may_request(code)
+    return _WRITING.is_in_loops(code) or bool(code.prospects & _WRITES)
 
 
 def may_wait(code: Excerpt) -> bool:

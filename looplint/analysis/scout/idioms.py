@@ -1,0 +1,114 @@
+"""What a call may lead to by its own name, or by the tables."""
+
+from __future__ import annotations
+
+import ast
+from enum import IntFlag, auto
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from looplint import libraries
+from looplint.analysis.scout.sites import spelled
+from looplint.declarations import Wrappers
+from looplint.libraries import databases, storage, vocabulary
+from looplint.libraries.api import Api, Role
+
+if TYPE_CHECKING:
+    from looplint.analysis.scout.visits import Visit
+
+
+class Prospect(IntFlag):
+    """What some code may lead to, through any chain of helpers."""
+
+    NONE = 0
+    REQUESTS = auto()  # or anything else that takes a time limit
+    QUERIES = auto()
+    SLEEPS = auto()
+    WRITES = auto()  # to a database or a cache
+    WAITS = auto()  # a library's call that can block in some other way
+    FILES = auto()  # a read of one
+
+
+_BY_ROLE = {
+    Role.REQUEST: Prospect.REQUESTS,
+    Role.QUERY: Prospect.QUERIES,
+    Role.SLEEP: Prospect.SLEEPS,
+    Role.STORE: Prospect.WRITES,
+    **dict.fromkeys((Role.WAIT, Role.PROCESS, Role.TAKE, Role.PROMPT), Prospect.WAITS),
+}
+
+
+@lru_cache(maxsize=4096)
+def prospects_of(library_name: str) -> int:
+    known = libraries.call(library_name)
+    found = _of_api(known) if known else Prospect.NONE
+    if library_name.startswith(databases.PIPELINE):
+        found |= Prospect.QUERIES
+    return found.value
+
+
+@lru_cache(maxsize=4096)
+def implicit_prospects_of(library_name: str) -> int:
+    """Of iterating, testing, indexing or awaiting a value."""
+    found = Prospect.NONE
+    for method in ("__iter__", "__getitem__", "__await__"):
+        if known := libraries.implicit_call(library_name, method):
+            found |= _of_api(known)
+    return found.value
+
+
+def _of_api(known: Api) -> Prospect:
+    found = _BY_ROLE.get(known.role, Prospect.NONE)
+    if known.timeout and known.role is not Role.PURE:
+        found |= Prospect.REQUESTS
+    if known.adds == databases.READS_FIRST:
+        found |= Prospect.QUERIES
+    if known.runs_sql:
+        found |= Prospect.WRITES
+    return found | Prospect.WAITS if known.blocks else found
+
+
+def prospects_by_name(wrappers: Wrappers, name: str) -> int:
+    declared = (
+        (wrappers.requests, Prospect.REQUESTS),
+        (wrappers.queries, Prospect.QUERIES),
+        (wrappers.pauses, Prospect.SLEEPS),
+    )
+    found: int = sum(flag for listed, flag in declared if any(each.rpartition(".")[2] == name for each in listed))
+    if vocabulary.is_sleep(name):
+        found |= Prospect.SLEEPS
+    return int(found | Prospect.FILES if name in storage.FILE_READ_SIGNS else found)
+
+
+def receiver_type(visit: Visit, node: ast.Call, method: ast.Attribute) -> str | None:
+    """The type that a call may give away, for a receiver that no table knows."""
+    name, module = method.attr, visit.sketch.module
+    if name in databases.SIGNATURE_METHODS:
+        return databases.SIGNATURE_METHODS[name]
+    for library, base in databases.MODEL_BASES.items():
+        if (
+            libraries.implicit_call(base, name)
+            and module.mentions(library)
+            and visit.names_a_class(method.value)
+        ):
+            return base
+    if name in ("filter", "exclude") and node.keywords:
+        return databases.QUERYSET
+    if not node.args:
+        return None
+    if name == "query" or (name == "filter" and spelled(method.value) == "query"):
+        return databases.SESSION if name == "query" else databases.QUERY
+    if name in databases.SQL_METHODS:
+        return (
+            databases.ASYNCPG
+            if name.startswith("fetch")
+            else databases.CURSOR
+            if name == "execute"
+            else databases.SESSION
+        )
+    if name in databases.MONGO_METHODS or name == "find":
+        return databases.COLLECTION if type(node.args[0]) is ast.Dict else None
+    if name in databases.REDIS_METHODS:
+        return databases.REDIS
+    is_asked = name in ("get", "merge") and vocabulary.is_session(spelled(method.value))
+    return databases.SESSION if is_asked and type(node.args[0]) is not ast.Constant else None

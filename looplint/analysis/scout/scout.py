@@ -1,0 +1,90 @@
+"""What one check's look ahead has seen. Only the sketches outlive the check."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from looplint import libraries
+from looplint.analysis.scout.shapes import Defined, Library, Object, Shape
+from looplint.analysis.scout.sketches import Binding, Bound, Sketch
+from looplint.analysis.scout.visits import Visit
+from looplint.source.file import SourceFile
+
+if TYPE_CHECKING:
+    from looplint.analysis.project import Project
+
+
+class Scout:
+    def __init__(self, project: Project, checked: SourceFile) -> None:
+        self.project = project
+        self.prospects_by_name = project.prospects_by_name
+        self.returning: set[Sketch] = set()
+        self._checked = checked
+        self._visits: dict[object, Visit] = {}
+        self._lineages: dict[Sketch, list[Sketch | Library]] = {}
+
+    def close(self) -> None:
+        """Break the reference cycles."""
+        for each in (*self._visits.values(), self):
+            vars(each).clear()
+
+    def sketch_of(self, source: SourceFile) -> Sketch:
+        is_checked = source.path == self._checked.path  # whose text need not be what is on disk
+        return self.project.workspace.sketch(self._checked if is_checked else source)
+
+    def visit(self, sketch: Sketch) -> Visit:
+        found = self._visits.get(sketch)
+        if found is None:
+            found = self._visits[sketch] = Visit(self, sketch, {})
+        return found
+
+    def enter(self, function: Defined, given: Mapping[str, Shape]) -> Visit:
+        sketch, receiver = function
+        arguments = {name: shape for name, shape in given.items() if _tells_something(shape)}
+        is_inherited = type(receiver) is Object and receiver.kind is not sketch.parent
+        if receiver and is_inherited and sketch.receiver and "classmethod" not in sketch.decorators:
+            arguments[sketch.receiver] = receiver
+        if not arguments:
+            return self.visit(sketch)
+        key = (sketch, *arguments.items())
+        found = self._visits.get(key)
+        if found is None:
+            found = self._visits[key] = Visit(self, sketch, arguments)
+        return found
+
+    def first_shape(self, bindings: list[tuple[Sketch, Binding]]) -> Shape | None:
+        """What is assigned counts before what is declared."""
+        for sketch, binding in sorted(bindings, key=lambda each: each[1][0] is Bound.TO_TYPE):
+            if found := self.visit(sketch).bound(binding):
+                return found
+        return None
+
+    def lineage(self, kind: Sketch) -> list[Sketch | Library]:
+        """A class and its bases, nearest first."""
+        if kind not in self._lineages:
+            found = self._lineages[kind] = [kind]
+            assert kind.parent
+            for node in kind.node.bases:
+                base = self.visit(kind.parent).shape(node.value if type(node) is ast.Subscript else node)
+                if type(base) is Library:
+                    found.append(base)
+                elif type(base) is Defined and base.sketch.is_class:
+                    found.extend([each for each in self.lineage(base.sketch) if each not in found])
+        return self._lineages[kind]
+
+
+def reached(helpers: list[Visit], calls: int) -> Iterator[Visit]:
+    """These helpers and those below them, down to so many calls, nearest first."""
+    level = list(dict.fromkeys(helpers))
+    seen = set(level)
+    for left in range(calls - 1, -1, -1):
+        yield from level
+        below = (each for visit in level for each in visit.leads.helpers if each not in seen) if left else ()
+        level = list(dict.fromkeys(below))
+        seen.update(level)
+
+
+def _tells_something(shape: Shape) -> bool:
+    return type(shape) is not Library or libraries.is_known(shape.name)

@@ -1,0 +1,168 @@
+"""A visit is a sketch with what is known of its arguments. It says what expressions there may be."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import re
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from looplint.analysis.scout import calls, lookups
+from looplint.analysis.scout.shapes import Defined, Items, Library, Object, Shape
+from looplint.analysis.scout.sites import spelled
+from looplint.analysis.scout.sketches import Binding, Bound, Sketch
+from looplint.caching import cached_property
+from looplint.libraries import databases
+
+if TYPE_CHECKING:
+    from looplint.analysis.scout.scout import Scout
+
+_BUILTINS = {name: Library(name) for name in vars(builtins)}
+_SEQUENCES = frozenset({"list", "List", "set", "Set", "Sequence", "Iterable", "Collection"})
+_DOTTED = re.compile(r"\w+(?:\.\w+)*")
+_MAX_RETURNS = 8  # results that wait on each other at one time
+_UNSEEN: Any = object()
+
+
+class Visit:
+    def __init__(self, scout: Scout, sketch: Sketch, arguments: Mapping[str, Shape]) -> None:
+        self.scout = scout
+        self.sketch = sketch
+        self.arguments = arguments
+        self.known: dict[str, Shape | None] = {}
+        self._targets: dict[ast.Call, calls.Target] = {}
+
+    def remember(self, key: str, work_out: Callable[..., Shape | None], *given: object) -> Shape | None:
+        """Work a shape out once. Asked for again meanwhile, it has none."""
+        if key not in self.known:
+            self.known[key] = None
+            self.known[key] = work_out(*given)
+        return self.known[key]
+
+    @cached_property
+    def leads(self) -> calls.Leads:
+        """What running the whole function leads to."""
+        return calls.leads_of(self, self.sketch.body.sites)
+
+    def target(self, node: ast.Call) -> calls.Target:
+        found = self._targets.get(node)
+        if found is None:
+            found = self._targets[node] = calls.resolve(self, node)
+        return found
+
+    def shape(self, node: Any) -> Shape | None:
+        kind = type(node)
+        if kind is ast.Name:
+            found: Shape | None = self.known.get(node.id, _UNSEEN)
+            return self.name(node.id) if found is _UNSEEN else found
+        if kind is ast.Attribute:
+            found = lookups.attribute(self.scout, self.sketch.source, self.shape(node.value), node.attr)
+            is_query = node.attr == "query" and type(found) is not Defined and self.names_a_class(node.value)
+            return Library(databases.QUERY) if is_query else found
+        if kind is ast.Call:
+            return calls.result(self, node)
+        if kind is ast.Subscript:
+            return lookups.part(self.shape(node.value), "[:]" if type(node.slice) is ast.Slice else "[]")
+        if kind is ast.Await or kind is ast.NamedExpr:
+            return self.shape(node.value)
+        if kind is ast.BoolOp or kind is ast.IfExp:
+            choices = reversed(node.values) if kind is ast.BoolOp else (node.body, node.orelse)
+            return next(filter(None, map(self.shape, choices)), None)
+        return self.shape(node.left) if kind is ast.BinOp and type(node.op) is ast.Add else None
+
+    def names_a_class(self, node: ast.expr) -> bool:
+        return spelled(node)[:1].isupper() or type(self.shape(node)) in (Defined, Library)
+
+    def owner(self, name: str) -> Visit | None:
+        """The visit of the sketch that binds a name."""
+        if self.sketch.bindings(name):
+            return self
+        sketch = self.sketch.parent
+        while sketch and (sketch.is_class or not sketch.bindings(name)):
+            sketch = sketch.parent
+        return self.scout.visit(sketch) if sketch else None
+
+    def name(self, name: str, *, with_builtins: bool = True) -> Shape | None:
+        if name in self.known:
+            return self.known[name]
+        owner = self.owner(name)
+        if owner is self:
+            return self.remember(name, self._first_binding, name)
+        if owner:
+            return owner.name(name)
+        module = self.sketch.module
+        found = self.scout.visit(module).remember(f"*{name}", lookups.starred, self.scout, module, name)
+        return found or (_BUILTINS.get(name) if with_builtins else None)
+
+    def _first_binding(self, name: str) -> Shape | None:
+        bindings = self.sketch.bindings(name)
+        if len(bindings) > 1:
+            bindings = sorted(bindings, key=lambda each: each[0] is Bound.TO_TYPE)
+        for binding in bindings:
+            if found := self.bound(binding):
+                return found
+        return self.scout.first_shape(list(self.sketch.outside_bindings(name)))
+
+    def bound(self, binding: Binding) -> Shape | None:
+        how, what = binding
+        if how is Bound.TO_VALUE:
+            return self.shape(what)
+        if how is Bound.AS_PARAMETER:
+            return self._parameter(what)
+        if how is Bound.BY_IMPORT:
+            return lookups.imported(self.scout, self.sketch.source, what)
+        if how is Bound.BY_DEFINITION:
+            return Defined(what)
+        if how is Bound.TO_ITEM:
+            return self.item(what)
+        return self.annotated(what) if how is Bound.TO_TYPE else None
+
+    def item(self, iterable: ast.expr) -> Shape | None:
+        is_numbered = type(iterable) is ast.Call and spelled(iterable) == "enumerate" and iterable.args
+        source = iterable.args[0] if is_numbered and type(iterable) is ast.Call else iterable
+        return lookups.part(self.shape(source), "<next>")
+
+    def _parameter(self, node: ast.arg) -> Shape | None:
+        name, sketch = node.arg, self.sketch
+        if name in self.arguments:
+            return self.arguments[name]
+        assert sketch.parent
+        if name == sketch.receiver:
+            return Defined(sketch.parent) if "classmethod" in sketch.decorators else Object(sketch.parent)
+        found = self.annotated(node.annotation) if node.annotation else None
+        default = sketch.defaults.get(name)
+        return found or (self.scout.visit(sketch.parent).shape(default) if default else None)
+
+    def annotated(self, node: Any) -> Shape | None:
+        """A value of the type that an annotation names."""
+        kind = type(node)
+        if kind is ast.BinOp:
+            return self.annotated(node.left) or self.annotated(node.right)
+        if kind is ast.Subscript:
+            inner = node.slice.elts[0] if type(node.slice) is ast.Tuple and node.slice.elts else node.slice
+            if spelled(node.value) in ("Optional", "Annotated", "Final"):
+                return self.annotated(inner)
+            if spelled(node.value) in _SEQUENCES:
+                return Items(item) if (item := self.annotated(inner)) else None
+            return self.annotated(node.value)
+        if kind is ast.Constant and isinstance(node.value, str) and _DOTTED.fullmatch(node.value):
+            first, *rest = node.value.split(".")
+            named = self.name(first)
+            for each in rest:
+                named = lookups.attribute(self.scout, self.sketch.source, named, each)
+            return lookups.instance_of(named)
+        return lookups.instance_of(self.shape(node))
+
+    def returned(self) -> Shape | None:
+        under_way = self.scout.returning
+        if "return" not in self.known and (self.sketch in under_way or len(under_way) > _MAX_RETURNS):
+            return None
+        return self.remember("return", self._first_result)
+
+    def _first_result(self) -> Shape | None:
+        self.scout.returning.add(self.sketch)
+        found = next(filter(None, map(self.shape, self.sketch.body.returned)), None)
+        self.scout.returning.remove(self.sketch)
+        declared = self.sketch.node.returns
+        return found or (self.annotated(declared) if declared else None)
