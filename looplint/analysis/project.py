@@ -147,10 +147,6 @@ class Project:
     def _relation_names(self) -> frozenset[str]:
         return frozenset().union(*self._survey(EVERY_CHECK, relations.RELATION_NAMES))
 
-    @cached_property
-    def model_properties(self) -> frozenset[str]:
-        return frozenset().union(*self._survey(EVERY_CHECK, relations.PROPERTY_NAMES))
-
     def relation_names(self, source: SourceFile) -> frozenset[str]:
         if source not in self._relations_near:
             own = relations.names_in(source.index, source.lines)

@@ -23,6 +23,9 @@ class Workspace:
     def __init__(self) -> None:
         self.disk = Disk()
         self._sketches: dict[SourceFile, Sketch] = {}
+        self._sketched_now: set[SourceFile] = set()
+        self._sketch_sizes: dict[SourceFile, int] = {}
+        self._sketched_lines = 0
         self._sources: dict[str, SourceFile | None] = {}
         self._characters = 0
         self._with_syntax: deque[SourceFile] = deque()
@@ -61,16 +64,23 @@ class Workspace:
         return source
 
     def sketch(self, source: SourceFile) -> Sketch:
-        found = self._sketches.pop(source, None) or Sketch(source)
-        self._sketches[source] = found  # the last to be used stands last
-        return found
+        if source not in self._sketches:
+            self._sketches[source] = Sketch(source)
+        self._sketched_now.add(source)
+        return self._sketches[source]
 
     def _drop_sketches(self, lines: int) -> None:
-        kept = sum(each.lines_read for each in self._sketches.values())
-        while self._sketches and kept >= lines:
-            oldest = self._sketches.pop(next(iter(self._sketches)))
-            kept -= oldest.lines_read
-            oldest.close()
+        """Those that have gone unused for longest."""
+        sizes = self._sketch_sizes
+        for source in self._sketched_now:
+            self._sketched_lines -= sizes.pop(source, 0)
+            sizes[source] = self._sketches[source].lines_read + 1
+            self._sketched_lines += sizes[source]
+        self._sketched_now.clear()
+        while self._sketched_lines > lines:
+            oldest = next(iter(sizes))
+            self._sketched_lines -= sizes.pop(oldest)
+            self._sketches.pop(oldest).close()
 
     def _keep(self, path: str, source: SourceFile | None) -> None:
         self._sources[path] = source

@@ -57,9 +57,9 @@ def _spread(starts: Iterable[int], neighbours: Mapping[int, list[int]], reached:
 
 def _surveys() -> Iterator[Survey[Any]]:
     """Each is imported only when those before it are not the one that is asked for."""
-    from looplint.analysis.signs.relations import PROPERTY_NAMES, RELATION_NAMES
+    from looplint.analysis.signs.relations import RELATION_NAMES
 
-    yield from (RELATION_NAMES, PROPERTY_NAMES)
+    yield RELATION_NAMES
     from looplint.analysis.models.habits import HABITS, USER_MODEL
 
     yield from (HABITS, USER_MODEL)

@@ -7,11 +7,11 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import libcst as cst
 from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
 
+from looplint.caching import cached_property
 from looplint.errors import UnreadableError
 from looplint.findings import Span
 from looplint.source import limits, older, templates
@@ -71,6 +71,14 @@ class SourceFile:
     def ast_lines(self) -> list[str]:
         """The lines as `ast` can read them: with newer syntax than this Python's respelled."""
         return self.lines if self._older_text is None else self._older_text.split("\n")
+
+    def lines_assigning(self, attribute: str) -> list[int]:
+        """Kept when the file shrinks, since every search through a class's bases asks for it."""
+        return self._assigned_attributes.get(attribute, [])
+
+    @cached_property
+    def _assigned_attributes(self) -> dict[str, list[int]]:
+        return self.index.assigned_attributes
 
     def _outline(self) -> list[Entry]:
         limits.refuse_large_file(len(self.text))

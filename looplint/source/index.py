@@ -10,13 +10,13 @@ from array import array
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import accumulate
+
+from looplint.caching import cached_property
 
 _IN_A_WORD = re.compile(r"\w")
 _SHARED = re.compile(r"(?:global|nonlocal) +([\w, ]+)")
 _ASSIGNED_ATTRIBUTE = re.compile(r"\.(\w+) *(?=[-+*/|&]?=(?!=)|[,:][^=\n(]{0,200}=(?!=))")
-_PROPERTY = re.compile(r"property\b.*\n(?:[ \t\f]*[@#].*\n)*[ \t\f]*(?:async +)?def +(\w+)")
 _IMPORTED = re.compile(r"(?:^|[:;])[ \t\f]*(?:lazy +)?(?:from +([\w.]+) +import\b(.*)|import +([\w., ]+))")
 
 
@@ -49,10 +49,6 @@ class TextIndex:
         for line, match in self._matches(_ASSIGNED_ATTRIBUTE):
             found[match[1]].append(line)
         return found
-
-    @cached_property
-    def properties(self) -> frozenset[str]:
-        return frozenset(_PROPERTY.findall(self._text))
 
     @cached_property
     def _imported(self) -> list[tuple[int, str]]:

@@ -237,7 +237,8 @@ class Reader:
         return inputs
 
     def _property(self, node: cst.Attribute) -> Inputs:
-        if not self.frame.module.prospects.may_be_property(node.attr.value):
+        visit, names = self.frame.visit, dotted_name(node)
+        if visit and names and not visit.may_read_property(names.split(".")):
             return NOTHING
         owner = self.frame.value(node.value)
         getter = (

@@ -35,6 +35,7 @@ from looplint.source.syntax import last_name, literal_text, positional
 
 if TYPE_CHECKING:
     from looplint.analysis.module import Module
+    from looplint.analysis.scout.visits import Visit
 
 _KEYWORDS = {"None": NONE, "True": Constant(True), "False": Constant(False)}
 _BUILTINS = frozenset(vars(builtins)) | {"exit", "quit"}
@@ -57,6 +58,11 @@ class Frame:
     @cached_property
     def summary(self) -> Summary:
         return Summary(self)
+
+    @cached_property
+    def visit(self) -> Visit | None:
+        """The same, as the scout sees it."""
+        return self.module.prospects.visit_for(self.scope, self.arguments)
 
     def remember(self, key: str, work_out: Callable[[], Value | None]) -> Value | None:
         """Work a value out once. Asked for again meanwhile, it is pending."""

@@ -273,7 +273,7 @@ class Scope:
 
     def each_attribute_binding(self, name: str) -> Iterator[tuple[Scope, Binding]]:
         """A method is parsed only when the search gets to it."""
-        lines = self.source.index.assigned_attributes.get(name)
+        lines = self.source.lines_assigning(name)
         for scope, block in self.blocks_at(lines) if lines else ():
             if scope.receiver and scope.parent is self:
                 yield from ((scope, each) for each in block.bindings.get(f"{scope.receiver}.{name}", ()))

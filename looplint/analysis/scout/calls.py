@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from looplint import libraries
 from looplint.analysis.scout import idioms, lookups
 from looplint.analysis.scout.shapes import Defined, Items, Library, Object, Shape
 from looplint.analysis.scout.sites import Sites, spelled
+from looplint.analysis.scout.sketches import Bound
 from looplint.libraries import api, standard, waiting
 from looplint.libraries.api import Api
 
@@ -128,6 +130,18 @@ def leads_of(visit: Visit, sites: Sites) -> Leads:
             if type(kind) is Library:
                 found |= idioms.implicit_prospects_of(kind.name)
     return Leads(found, helpers)
+
+
+def makers(visit: Visit, value: ast.expr, *, follow_names: bool = True) -> Iterator[Visit]:
+    """The project's functions whose results a value is made from, directly or through one variable."""
+    if type(value) is ast.Call:
+        if helper := visit.target(value).helper:
+            yield helper
+        for each in value.args:
+            yield from makers(visit, each, follow_names=follow_names)
+    elif type(value) is ast.Name and follow_names:
+        for how, what in visit.sketch.bindings(value.id):
+            yield from makers(visit, what, follow_names=False) if how is Bound.TO_VALUE else ()
 
 
 def bind_clauses(visit: Visit, sites: Sites) -> None:

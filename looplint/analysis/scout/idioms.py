@@ -74,7 +74,9 @@ def prospects_by_name(wrappers: Wrappers, name: str) -> int:
         (wrappers.queries, Prospect.QUERIES),
         (wrappers.pauses, Prospect.SLEEPS),
     )
-    found: int = sum(flag for listed, flag in declared if any(each.rpartition(".")[2] == name for each in listed))
+    found: int = sum(
+        flag for listed, flag in declared if any(each.rpartition(".")[2] == name for each in listed)
+    )
     if vocabulary.is_sleep(name):
         found |= Prospect.SLEEPS
     return int(found | Prospect.FILES if name in storage.FILE_READ_SIGNS else found)

@@ -63,7 +63,9 @@ def attribute(scout: Scout, here: SourceFile, owner: Shape | None, name: str) ->
     if name in databases.MANAGER_ATTRIBUTES and not (
         type(owner) is Library and owner.name.startswith("boto3.")
     ):
-        return Library(databases.MANAGER, owner.sketch if type(owner) is Defined else None)
+        return Library(
+            databases.MANAGER, owner.sketch if type(owner) is Defined and owner.sketch.is_class else None
+        )
     found: Shape | None = None
     if type(owner) is Library:
         found = _manager_method(scout, owner, name) or typed(
@@ -89,7 +91,11 @@ def _manager_method(scout: Scout, owner: Library, name: str) -> Shape | None:
     model = index.classes(owner.model.source).get(owner.model.node.name)
     for each in (index.manager_classes(model, "objects") if model else None) or ():
         kind = scout.visit(scout.sketch_of(each.source)).name(each.name) if each.source else None
-        if type(kind) is Defined and (method := member(scout, Object(kind.sketch), name)):
+        if (
+            type(kind) is Defined
+            and kind.sketch.is_class
+            and (method := member(scout, Object(kind.sketch), name))
+        ):
             return method
     return None
 
@@ -112,7 +118,7 @@ def _declared(scout: Scout, kind: Sketch, name: str) -> Shape | None:
     own = kind.bindings(name)
     if own and all(how is Bound.BY_DEFINITION for how, _ in own):
         return Defined(own[0][1] if own[0][1].is_property else own[-1][1])
-    return scout.first_shape([*((kind, each) for each in own), *kind.attribute_bindings(name)])
+    return scout.join(scout.visiting([*((kind, each) for each in own), *kind.attribute_bindings(name)]))
 
 
 def typed(kind: str, source: Library) -> Shape | None:

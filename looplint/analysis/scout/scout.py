@@ -21,6 +21,7 @@ class Scout:
         self.project = project
         self.prospects_by_name = project.prospects_by_name
         self.returning: set[Sketch] = set()
+        self.circles = 0  # how often something was asked for while it was being worked out
         self._checked = checked
         self._visits: dict[object, Visit] = {}
         self._lineages: dict[Sketch, list[Sketch | Library]] = {}
@@ -54,12 +55,24 @@ class Scout:
             found = self._visits[key] = Visit(self, sketch, arguments)
         return found
 
-    def first_shape(self, bindings: list[tuple[Sketch, Binding]]) -> Shape | None:
-        """What is assigned counts before what is declared."""
-        for sketch, binding in sorted(bindings, key=lambda each: each[1][0] is Bound.TO_TYPE):
-            if found := self.visit(sketch).bound(binding):
-                return found
-        return None
+    def visiting(self, bindings: list[tuple[Sketch, Binding]]) -> list[tuple[Visit, Binding]]:
+        return [(self.visit(sketch), binding) for sketch, binding in bindings]
+
+    def join(self, bindings: list[tuple[Visit, Binding]]) -> Shape | None:
+        """What is assigned, unless some call surely gives something else. Failing that, what is declared."""
+        found = None
+        for visit, binding in bindings:
+            how, what = binding
+            is_call = how is Bound.TO_VALUE and type(what) is ast.Call
+            if how is not Bound.TO_TYPE and (is_call or not found):
+                circles = self.circles
+                shape = visit.bound(binding)
+                if is_call and shape is None and self.circles == circles:
+                    found = None
+                    break
+                found = found or shape
+        declared = (visit.bound(binding) for visit, binding in bindings if binding[0] is Bound.TO_TYPE)
+        return found or next(declared, None)
 
     def lineage(self, kind: Sketch) -> list[Sketch | Library]:
         """A class and its bases, nearest first."""

@@ -138,9 +138,13 @@ class Sketch:
         vars(self).clear()
 
     @property
-    def has_walrus(self) -> bool:
+    def entry(self) -> Entry:
         assert self.holder
-        return self.module.mentions(":=") and ":=" in self.source.text_of(self.holder.entry)
+        return self.holder.entry
+
+    @property
+    def has_walrus(self) -> bool:
+        return self.module.mentions(":=") and ":=" in self.source.text_of(self.entry)
 
     def mentions(self, text: str) -> bool:
         """Anywhere in its file."""
@@ -235,24 +239,21 @@ class Sketch:
                 yield from each.blocks_at(lines)
 
     @cached_property
-    def _assigned_attributes(self) -> dict[str, list[int]]:
-        return self.source.index.assigned_attributes
-
-    @cached_property
     def _declared_shared(self) -> dict[str, list[int]]:
         return self.source.index.declared_shared
 
-    def outside_bindings(self, name: str) -> Iterator[tuple[Sketch, Binding]]:
+    def outside_bindings(self, name: str) -> list[tuple[Sketch, Binding]]:
         """Where other functions rebind one of its names, under `global` or `nonlocal`."""
         lines = self.module._declared_shared.get(name)
-        for sketch, block in self.blocks_at(lines) if lines else ():
-            if name in block.shared_names:
-                yield from ((sketch, each) for each in block.bindings.get(name, ()))
+        if not lines:
+            return []
+        sharing = (each for each in self.blocks_at(lines) if name in each[1].shared_names)
+        return [(sketch, each) for sketch, block in sharing for each in block.bindings.get(name, ())]
 
     def attribute_bindings(self, name: str) -> list[tuple[Sketch, Binding]]:
         """Where the methods of this class assign to `self.name`."""
         if name not in self._assignments:
-            lines = self.module._assigned_attributes.get(name)
+            lines = self.source.lines_assigning(name)
             self._assignments[name] = [
                 (method, each)
                 for method, block in (self.blocks_at(lines) if lines else ())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from looplint.analysis.scout import calls, lookups
@@ -23,6 +23,7 @@ _SEQUENCES = frozenset({"list", "List", "set", "Set", "Sequence", "Iterable", "C
 _DOTTED = re.compile(r"\w+(?:\.\w+)*")
 _MAX_RETURNS = 8  # results that wait on each other at one time
 _UNSEEN: Any = object()
+_UNDER_WAY: Any = ()
 
 
 class Visit:
@@ -35,10 +36,14 @@ class Visit:
 
     def remember(self, key: str, work_out: Callable[..., Shape | None], *given: object) -> Shape | None:
         """Work a shape out once. Asked for again meanwhile, it has none."""
-        if key not in self.known:
-            self.known[key] = None
-            self.known[key] = work_out(*given)
-        return self.known[key]
+        found: Shape | None = self.known.get(key, _UNSEEN)
+        if found is _UNSEEN:
+            self.known[key] = _UNDER_WAY
+            found = self.known[key] = work_out(*given)
+        elif found is _UNDER_WAY:
+            self.scout.circles += 1
+            return None
+        return found
 
     @cached_property
     def leads(self) -> calls.Leads:
@@ -48,14 +53,17 @@ class Visit:
     def target(self, node: ast.Call) -> calls.Target:
         found = self._targets.get(node)
         if found is None:
-            found = self._targets[node] = calls.resolve(self, node)
+            circles = self.scout.circles
+            found = calls.resolve(self, node)
+            if found.callee or self.scout.circles == circles:
+                self._targets[node] = found
         return found
 
     def shape(self, node: Any) -> Shape | None:
         kind = type(node)
         if kind is ast.Name:
             found: Shape | None = self.known.get(node.id, _UNSEEN)
-            return self.name(node.id) if found is _UNSEEN else found
+            return self.name(node.id) if found is _UNSEEN or found is _UNDER_WAY else found
         if kind is ast.Attribute:
             found = lookups.attribute(self.scout, self.sketch.source, self.shape(node.value), node.attr)
             is_query = node.attr == "query" and type(found) is not Defined and self.names_a_class(node.value)
@@ -71,6 +79,17 @@ class Visit:
             return next(filter(None, map(self.shape, choices)), None)
         return self.shape(node.left) if kind is ast.BinOp and type(node.op) is ast.Add else None
 
+    def may_read_property(self, names: Sequence[str]) -> bool:
+        """Whether the last of these may be one: a variable, and then attributes."""
+        variable, *path, last = names
+        if not self.owner(variable):  # a comprehension's, which only a look at the loop would bind
+            return True
+        owner = self.name(variable)
+        for name in path:
+            owner = owner and lookups.attribute(self.scout, self.sketch.source, owner, name)
+        getter = lookups.member(self.scout, owner, last) if type(owner) is Object else None
+        return type(getter) is Defined and getter.sketch.is_property
+
     def names_a_class(self, node: ast.expr) -> bool:
         return spelled(node)[:1].isupper() or type(self.shape(node)) in (Defined, Library)
 
@@ -84,25 +103,17 @@ class Visit:
         return self.scout.visit(sketch) if sketch else None
 
     def name(self, name: str, *, with_builtins: bool = True) -> Shape | None:
-        if name in self.known:
-            return self.known[name]
-        owner = self.owner(name)
-        if owner is self:
-            return self.remember(name, self._first_binding, name)
-        if owner:
-            return owner.name(name)
+        if owner := self.owner(name):
+            return owner.remember(name, owner._join_bindings, name)
         module = self.sketch.module
         found = self.scout.visit(module).remember(f"*{name}", lookups.starred, self.scout, module, name)
         return found or (_BUILTINS.get(name) if with_builtins else None)
 
-    def _first_binding(self, name: str) -> Shape | None:
-        bindings = self.sketch.bindings(name)
-        if len(bindings) > 1:
-            bindings = sorted(bindings, key=lambda each: each[0] is Bound.TO_TYPE)
-        for binding in bindings:
-            if found := self.bound(binding):
-                return found
-        return self.scout.first_shape(list(self.sketch.outside_bindings(name)))
+    def _join_bindings(self, name: str) -> Shape | None:
+        bindings, others = self.sketch.bindings(name), self.sketch.outside_bindings(name)
+        if len(bindings) == 1 and not others:
+            return self.bound(bindings[0])
+        return self.scout.join([*((self, each) for each in bindings), *self.scout.visiting(others)])
 
     def bound(self, binding: Binding) -> Shape | None:
         how, what = binding
@@ -157,6 +168,7 @@ class Visit:
     def returned(self) -> Shape | None:
         under_way = self.scout.returning
         if "return" not in self.known and (self.sketch in under_way or len(under_way) > _MAX_RETURNS):
+            self.scout.circles += 1
             return None
         return self.remember("return", self._first_result)
 

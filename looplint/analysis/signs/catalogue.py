@@ -54,14 +54,19 @@ class Catalogue:
         """Each name that an import binds anywhere in the file, and what it stands for."""
         return [each for entry in self.classes for each in (*entry.imports, *entry.inner_imports)]
 
+    def defining(self, name: str) -> list[Entry]:
+        """The entries of this file that bind a name, in a class too. A class brings its `__init__`."""
+        return self._definitions.get(name, [])
+
     @cached_property
-    def library_names(self) -> dict[str, list[str]]:
-        """Of those, the ones from outside the project."""
-        found = defaultdict(list)
-        for name, imported in dict.fromkeys(self.imports):
-            if self._project.start_of(self._source, imported) is None:
-                found[name].append(imported)
-        return dict(found)
+    def _definitions(self) -> dict[str, list[Entry]]:
+        found: dict[str, list[Entry]] = defaultdict(list)
+        pending = list(self._source.entries)
+        for entry in pending:
+            pending += entry.members
+            for name in entry.names:
+                found[name] += [entry, *(each for each in entry.members if "__init__" in each.names)]
+        return found
 
     @cached_property
     def parts(self) -> dict[str, list[Part]]:

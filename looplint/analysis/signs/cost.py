@@ -6,7 +6,8 @@ import re
 
 from looplint.analysis.signs.common import may_query
 from looplint.analysis.signs.excerpt import Excerpt, LoopText, once
-from looplint.analysis.signs.loop_text import CALLED, CLAUSE, WORD, body_of, clauses_of
+from looplint.analysis.signs.loop_text import CLAUSE, WORD, any_of, body_of, clauses_of
+from looplint.libraries import orms
 
 _CHANGES_LOADING = re.compile(r"\b(?:only|defer|load_only|commit|prefetch_related)\(")
 _ATTRIBUTE = re.compile(r"\b(\w++)(?=\s*\.(\w+))")
@@ -15,6 +16,10 @@ _HANDED_ON = re.compile(r"[(,={%]\s*(\w++)(?![.(\[=])")
 _SHOWS = re.compile(r"""\b(?:str|repr|print|format|force_str|[gh]\w\wattr)\(|Serializer\(|\bf["']| % """)
 _FEW_ITEMS = re.compile(r"(?:range\(\d\)|[\[(](?!.*\bfor\b)(?:[^,*]++,){0,11}[^,*]*[\])]):\s*", re.DOTALL)
 _BEGINNINGS = (".objects.", ".query", "select(", "get_queryset(")
+_BEGINS = re.compile(any_of(map(re.escape, _BEGINNINGS)))
+_ENDS_AT_ONCE = re.compile(
+    rf"\.objects\.(?:filter\([^()]*\)\s*\.)?{any_of(orms.GIVES_NUMBER | orms.GIVES_ROW | orms.WRITES_ROWS)}\("
+)
 _MAPS = re.compile(r"(?<![\w.])(?:map|filter)\((?!int\b|None\b)|\bkey=(?:self\.)?\w+[,)]")
 _KEY = re.compile(r"lambda (?:\w+):.*?\.(\w+)")
 _ITERATED = re.compile(r"\bin\s+(?:\w+\()*(\w+)")
@@ -59,7 +64,7 @@ def _may_touch_more(code: Excerpt, loop: LoopText, caller: Excerpt | None = None
         if owner in items and (name.endswith("_set") or _may_load(caller or code, name)):
             return True
     is_handed_on = not items.isdisjoint(_HANDED_ON.findall(body))
-    return is_handed_on and bool(_SHOWS.search(body) or code.file.helpers_of_loops(code.entry, 1))
+    return is_handed_on and bool(_SHOWS.search(body) or code.file.helpers_of_loops(code.entry))
 
 
 def _may_load(code: Excerpt, attribute: str) -> bool:
@@ -96,13 +101,17 @@ def _may_hand_rows_over(code: Excerpt) -> bool:
         return False
     if _MAPS.search(code.text) or any(_may_load(code, name) for name in _KEY.findall(code.text)):
         return True
-    for name in dict.fromkeys(CALLED.findall(code.text)):
-        for part in code.file.catalogue.parts.get(name, ()):
-            if part.entry.loops and part.is_callable and part.source is not code.source:
-                helper = Excerpt(code.file.at(part.source), part.entry, ())
-                if any(_may_touch_more(helper, loop, code) for loop in _over_parameters(helper)):
-                    return True
+    for taker in code.file.takers_of_rows(code.entry) if _may_hand_over(code.text) else ():
+        if taker.sketch.entry.loops and taker.sketch.source is not code.source:
+            helper = Excerpt(code.file.at(taker.sketch.source), taker.sketch.entry, ())
+            if any(_may_touch_more(helper, loop, code) for loop in _over_parameters(helper)):
+                return True
     return False
+
+
+def _may_hand_over(text: str) -> bool:
+    """Some query gives more than one row or a number."""
+    return len(_BEGINS.findall(text)) > len(_ENDS_AT_ONCE.findall(text))
 
 
 def _over_parameters(code: Excerpt) -> list[LoopText]:

@@ -49,6 +49,7 @@ def inner_functions(code: Excerpt) -> list[str]:
 
 def definitions(code: Excerpt, name: str, *, in_any_file: bool = False) -> Iterator[str]:
     """The text of the statements that may define a name."""
-    for part in code.file.catalogue.parts.get(name, ()):
-        if (in_any_file or part.source is code.source) and part.name in part.entry.names:
-            yield part.source.text_of(part.entry)
+    if not in_any_file:
+        return map(code.source.text_of, code.file.catalogue.defining(name))
+    parts = code.file.catalogue.parts.get(name, ())
+    return (part.source.text_of(part.entry) for part in parts if part.name in part.entry.names)

@@ -4,18 +4,20 @@ Each search starts at a literal or stands behind a plain `in`, since all loops o
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from looplint.analysis.signs.excerpt import Excerpt
-from looplint.analysis.signs.loop_text import CALLED, WORD, any_of, inner_functions, is_followed
+from looplint.analysis.scout.sketches import Sketch
+from looplint.analysis.signs.excerpt import Excerpt, once
+from looplint.analysis.signs.loop_text import WORD, any_of, inner_functions, is_followed
 from looplint.libraries import paging
 
 # A helper that tests for a full batch, or turns a page, does little else.
 _LONGEST_HELPER = 80
 
 
+@once
 def _statements(code: Excerpt) -> str:
     """The text of the outermost loops, comprehensions aside."""
     parts, end = [], 0
@@ -26,15 +28,17 @@ def _statements(code: Excerpt) -> str:
     return "\n".join(parts)
 
 
-def _callees(code: Excerpt, text: str) -> Iterator[str]:
-    """The text of the project's functions that some text may call."""
-    parts = code.file.catalogue.parts
-    for name in set(CALLED.findall(text)):
-        for part in parts.get(name, ()):
-            entry = part.entry
-            is_other = entry is not code.entry and not entry.members
-            if is_other and entry.last - entry.first < _LONGEST_HELPER and part.is_callable:
-                yield part.source.text_of(entry)
+def _texts(helpers: Iterable[Sketch]) -> list[str]:
+    entries = {each.entry: each.source for each in helpers}
+    return [
+        source.text_of(each) for each, source in entries.items() if each.last - each.first < _LONGEST_HELPER
+    ]
+
+
+@once
+def _callees(code: Excerpt) -> list[str]:
+    """The text of the project's other functions that its loops may call."""
+    return _texts(each for each in code.file.helpers_of_loops(code.entry) if each.entry is not code.entry)
 
 
 # Batches
@@ -93,7 +97,7 @@ def may_batch(code: Excerpt) -> bool:
     if (stored := _BULK_WRITE.search(text)) and _is_kept_across_passes(text, stored.start()):
         return True
     text = "\n".join([text, *inner_functions(code)])
-    helpers = list(_callees(code, text))
+    helpers = _callees(code)
     if (tests := _tests(text)) and any(_fills(tests, each) for each in (code.text, *helpers)):
         return True
     return any(
@@ -161,7 +165,7 @@ def may_shift(code: Excerpt) -> bool:
     text = _statements(code)
     if not text or not (_pages_itself(code, text) or _is_fed_pages(code)):
         return False
-    return _changes_rows(text) or any(map(_changes_rows, _callees(code, text)))
+    return _changes_rows(text) or any(map(_changes_rows, _callees(code)))
 
 
 def _pages_itself(code: Excerpt, text: str) -> bool:
@@ -170,21 +174,19 @@ def _pages_itself(code: Excerpt, text: str) -> bool:
     if not _counts(text) and "range(" not in code.text:
         # A helper may work out where each slice ends.
         is_sliced_query = code.has_while and _SLICE.search(text) and _QUERY.search(code.text)
-        return bool(is_sliced_query) and any(" + " in each for each in _callees(code, text))
+        return bool(is_sliced_query) and any(" + " in each for each in _callees(code))
     is_sliced = _SLICE.search(text) and (_QUERY.search(code.text) or code.source.index.shows(_QUERY))
-    return bool(is_sliced) or _has_window(text) or any(map(_has_window, _callees(code, text)))
+    return bool(is_sliced) or _has_window(text) or any(map(_has_window, _callees(code)))
 
 
 def _is_fed_pages(code: Excerpt) -> bool:
-    headers = " ".join(loop.header for loop in code.loops if loop.kind == "for")
-    for name in set(WORD.findall(headers)):
-        if (at := code.text.find(f" {name} = ")) >= 0:
-            headers += code.text[at : code.text.find("\n", at)]
-    return any(
-        _has_window(each) or _SLICE.search(each) or any(map(_has_window, _callees(code, each)))
-        for each in _callees(code, headers)
-        if "yield" in each and _counts(each)
-    )
+    for feeder in code.file.feeders_of_loops(code.entry):
+        for text in _texts([feeder.sketch]):
+            if "yield" in text and _counts(text):
+                helpers = _texts(each.sketch for each in feeder.leads.helpers)
+                if _SLICE.search(text) or any(map(_has_window, (text, *helpers))):
+                    return True
+    return False
 
 
 # Empty pages
@@ -198,5 +200,5 @@ def may_meet_empty_pages(code: Excerpt) -> bool:
         return False
     # A loop over data carries no token, so its helpers need no look.
     is_driven = code.has_while or "range(" in text or "count(" in text
-    whole = "\n".join([code.text, *(_callees(code, text) if is_driven else ())])
+    whole = "\n".join([code.text, *(_callees(code) if is_driven else ())])
     return any(token in whole for token in _TOKENS)

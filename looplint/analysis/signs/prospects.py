@@ -76,9 +76,27 @@ class Prospects:
             search.finds(visit, each) for visit, sites, _ in self._in_loops(entry) for each in sites.iterables
         )
 
-    def helpers_of_loops(self, entry: Entry, depth: int) -> list[Sketch]:
-        helpers = [helper for each in self._in_loops(entry) for helper in each.leads.helpers]
-        return list(dict.fromkeys(visit.sketch for visit in reached(helpers, depth)))
+    def helpers_of_loops(self, entry: Entry, depth: int = 1) -> list[Sketch]:
+        return _sketches([helper for each in self._in_loops(entry) for helper in each.leads.helpers], depth)
+
+    def feeders_of_loops(self, entry: Entry) -> list[Visit]:
+        """The functions that make what its loops run over."""
+        loops = self._in_loops(entry)
+        return [
+            each
+            for visit, sites, _ in loops
+            for node in sites.iterables
+            for each in calls.makers(visit, node)
+        ]
+
+    def takers_of_rows(self, entry: Entry, name: str = "") -> Iterator[Visit]:
+        """For each call that may be handed rows, the project's function that it runs."""
+        for visit, block in self._blocks(entry):
+            for call in block.sites.calls:
+                helper = visit.target(call).helper if name in ("", spelled(call)) else None
+                given = (*call.args, *(each.value for each in call.keywords)) if helper else ()
+                if helper and any(RowSearch().finds(visit, each) for each in given):
+                    yield helper
 
     def querying_calls(self, name: str, own: Entry | None) -> list[int]:
         """The first few lines on which other code of the file calls this name, and may hand it rows."""
@@ -87,22 +105,13 @@ class Prospects:
             line
             for line in lines[:_MAX_CALLERS]
             for entry in self.source.entries_at(entries, [line])
-            if entry is not own and self._hands_rows_to(name, entry)
+            if entry is not own and any(self.takers_of_rows(entry, name))
         ]
 
-    def _hands_rows_to(self, name: str, entry: Entry) -> bool:
-        search = RowSearch()
-        return any(
-            search.finds(visit, given)
-            for visit, block in self._blocks(entry)
-            for call in block.sites.calls
-            if spelled(call) == name
-            for given in (*call.args, *(each.value for each in call.keywords))
-        )
-
-    def may_be_property(self, name: str) -> bool:
-        sources = (self.source, *(part.source for part in self.catalogue.parts.get(name, ())))
-        return name in self.project.model_properties or any(name in each.index.properties for each in sources)
+    def visit_for(self, scope: Scope, arguments: Mapping[str, Value]) -> Visit | None:
+        sketch = self._sketch_of(scope)
+        shapes = {name: shape for name, value in arguments.items() if (shape := self._shape_of(value))}
+        return self._scout.enter(Defined(sketch), shapes) if sketch else None
 
     def is_worth_following(self, function: Function, given: Mapping[str, Value | None]) -> bool:
         """It may lead to IO or a pause, or give something that may."""
@@ -140,6 +149,10 @@ class Prospects:
 
 
 _FOLLOWED = (Prospect.REQUESTS | Prospect.QUERIES | Prospect.SLEEPS | Prospect.WRITES).value
+
+
+def _sketches(helpers: list[Visit], depth: int) -> list[Sketch]:
+    return list(dict.fromkeys(visit.sketch for visit in reached(helpers, depth)))
 
 
 def _onward(leads: calls.Leads, depth: int) -> int:

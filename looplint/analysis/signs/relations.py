@@ -23,9 +23,4 @@ def _relation_names(path: str, text: str) -> set[str]:
     return names_in(TextIndex(text, lines), lines)
 
 
-def _property_names(path: str, text: str) -> frozenset[str]:
-    return TextIndex(text, text.split("\n")).properties
-
-
 RELATION_NAMES = Survey("relation names", Folders.model_files, _relation_names)
-PROPERTY_NAMES = Survey("property names", Folders.model_files, _property_names)
