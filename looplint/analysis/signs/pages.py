@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from looplint.analysis.scout.sketches import Sketch
 from looplint.analysis.signs.excerpt import Excerpt, once
-from looplint.analysis.signs.loop_text import WORD, any_of, inner_functions, is_followed
+from looplint.analysis.signs.loop_text import CALLED, WORD, any_of, definitions, inner_functions, is_followed
 from looplint.libraries import paging
 
 # A helper that tests for a full batch, or turns a page, does little else.
@@ -165,7 +165,11 @@ def may_shift(code: Excerpt) -> bool:
     text = _statements(code)
     if not text or not (_pages_itself(code, text) or _is_fed_pages(code)):
         return False
-    return _changes_rows(text) or any(map(_changes_rows, _callees(code)))
+    # By name, since the scout does not follow a page to the methods of its rows.
+    helpers = (
+        each for name in set(CALLED.findall(text)) for each in definitions(code, name, in_any_file=True)
+    )
+    return _changes_rows(text) or any(map(_changes_rows, helpers))
 
 
 def _pages_itself(code: Excerpt, text: str) -> bool:

@@ -239,6 +239,8 @@ class Retry:
             )
         if vocabulary.is_attempt_count(write.place[-1]) or vocabulary.is_timeout(write.place[-1]):
             return False
+        if write.through is self.call.site and self.failure.is_remote and _only_prepares(write):
+            return False
         if (
             write.change is Change.SET
             and write.step.kind is not Kind.NEXT_ITEM
@@ -316,6 +318,15 @@ def _is_exchange(call: Call) -> bool:
 def _prominence(call: Call) -> int:
     """How many signs there are that a retry is about this call."""
     return (call.role in REMOTE) + (call.role in REMOTE and call.outer is None) + _is_exchange(call)
+
+
+def _only_prepares(write: Write) -> bool:
+    """The helper that is tried notes its arguments, or makes its connection. Each try does the same."""
+    is_asked = any(
+        call.role in REMOTE or call.role in _GIVES_SOMETHING_NEW for call in calls_in(write.inputs)
+    )
+    is_noted = not (is_asked or write.place in write.inputs or vocabulary.is_position(write.place[-1]))
+    return write.change is Change.SET and (is_noted or vocabulary.is_client(write.place[-1]))
 
 
 def _is_one_shot(step: Step) -> bool:
