@@ -25,7 +25,8 @@ class Words:
 
 is_stop = Words(
     """stop stopped stopping shutdown shutting cancel cancelled canceled cancellation abort aborted quit
-    terminate terminated terminating halt halted kill killed exiting exit interrupted closing"""
+    terminate terminated terminating halt halted kill killed exiting exit interrupted closing
+    finalizing"""
 )
 is_halted = Words("stopped terminated halted")
 # What a program asks whether it is itself to stop.
@@ -34,10 +35,10 @@ is_permission = Words("should keep continue")
 is_closed = Words("closed disposed destroyed")
 is_liveness = Words("running alive active enabled connected open run keep continue started serving")
 is_timer = Words(
-    """timer deadline timeout timed expired expires elapsed remaining stopwatch countdown budget
+    """timer deadline timeout timeouts timed expired expires elapsed remaining stopwatch countdown budget
     exhausted exceeded giveup"""
 )
-is_policy = Words("retry retries retrying attempt attempts tries policy backoff breaker limiter")
+is_policy = Words("retry retries retrying retrier attempt attempts tries policy backoff breaker limiter")
 is_check = Words("check raise reraise increment ensure assert enforce tick")
 is_clock = Words("now utcnow monotonic clock millis")
 is_sleep = Words("sleep usleep msleep nap snooze")
@@ -108,6 +109,10 @@ is_bound = Words(f"{_FAILURE_COUNTS} counter max maximum limit timeout deadline 
 is_numeric = Words("tol tolerance eps epsilon converged convergence residual loss abs norm isclose")
 is_setback = Words("retry retrying again expired unauthorized throttled ratelimited limited busy unavailable")
 is_alive = Words("alive running")
+is_owner = Words("main parent")
+is_refresh = Words("refresh reload load update poll fetch get sync check describe query status state")
+is_deadline = Words("deadline")
+is_byte_count = Words("bytes nbytes")
 is_running = Words("running active enabled")
 is_connecting = Words("connect reconnect login relogin upload publish")
 KEYED = frozenset({"get", "pop", "setdefault"})  # methods of a mapping that take one key

@@ -19,7 +19,7 @@ from looplint.analysis.names.values import NONE, Constant, Instance
 from looplint.caching import cached_property
 from looplint.libraries import vocabulary
 from looplint.libraries.api import Role
-from looplint.source.syntax import last_name, positional
+from looplint.source.syntax import last_name, literal_text, positional, unpack
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -42,6 +42,18 @@ class Bound:
     moves: tuple[Write, ...] = ()
 
 
+def _is_held_against_a_deadline(test: Step) -> bool:
+    """In `ticks() > deadline`, the call is a clock whatever its name."""
+    node = test.node
+    if type(node) is not cst.Comparison:
+        return False
+    sides = (node.left, node.comparisons[0].comparator)
+    return any(
+        type(one) is cst.Call and place_of(other) and vocabulary.is_deadline(last_name(other))
+        for one, other in (sides, sides[::-1])
+    )
+
+
 class Bounds:
     def __init__(self, loop: Loop) -> None:
         self._loop = loop
@@ -56,7 +68,7 @@ class Bounds:
         calls, places = calls_in(decision.sources), places_in(decision.sources)
         if any(map(self._is_limit_left_unset, places)):
             return None
-        if any(call.role is Role.CLOCK for call in calls):
+        if any(call.role is Role.CLOCK for call in calls) or _is_held_against_a_deadline(decision.step):
             return Bound(Limit.CLOCK, decision)
         if any(map(self._is_stop_call, calls)) or any(
             self._is_stop_flag(place, decision) for place in places
@@ -93,6 +105,8 @@ class Bounds:
             subjects = [call.receiver, *positional(call.node)] if type(call.node) is cst.Call else []
             if any(vocabulary.is_stop(last_name(each)) for each in subjects):
                 return True
+        if vocabulary.is_alive(call.name) and vocabulary.is_owner(last_name(call.receiver)):
+            return True  # `main_thread().is_alive()`
         if vocabulary.is_status(call.name):
             return False  # `exit_status_ready()`
         if self._awaits_a_halt(call):
@@ -218,6 +232,29 @@ class Bounds:
                 found.add(call.step)
         return found
 
+    @cached_property
+    def _tests_of_own_state(self) -> set[Step]:
+        """`while self.status == RUNNING:` round some work, and nothing that fetches the status again."""
+        loop = self._loop
+        tests = {
+            each.step for each in loop.exits.decisions if each.is_final and self._asks_if_told_to_stop(each)
+        }
+        work = [call for call in loop.calls if call.is_opaque and not call.pauses] if tests else []
+        may_refresh = any(vocabulary.is_refresh(link.name) for call in work for link in call.chain)
+        return tests if work and not may_refresh else set()
+
+    def _asks_if_told_to_stop(self, decision: Decision) -> bool:
+        loop, test = self._loop, decision.step.node
+        if type(test) is not cst.Comparison or not (place := place_of(test.left)):
+            return False
+        if place[:-1] != (loop.frame.scope.receiver,) or not loop.is_invariant(frozenset((place,))):
+            return False
+        operator, states = test.comparisons[0].operator, test.comparisons[0].comparator
+        names = [last_name(each) or literal_text(each) or "" for each in unpack(states) or [states]]
+        if isinstance(operator, cst.Equal | cst.Is | cst.In) == decision.stays_if_true:
+            return any(map(vocabulary.is_liveness, names))
+        return any(vocabulary.is_stop(name) or vocabulary.is_closed(name) for name in names)
+
     def _gates(self, bound: Bound) -> set[Step]:
         """Tests that switch a bound on, as `timeout is None or ...` does. An optional bound is a bound."""
         loop, step = self._loop, bound.decision.step
@@ -255,7 +292,7 @@ class Bounds:
         loop = self._loop
         if loop.is_counted:
             return None
-        always, moves, tests = set(self._checks), set[Write](), set[Step]()
+        always, moves, tests = self._checks | self._tests_of_own_state, set[Write](), set[Step]()
         for bound in (each for each in self.all if each.decision not in ignoring):
             gates = self._gates(bound)
             (tests if bound.limit is Limit.COUNTER else always).update(gates, [bound.decision.step])

@@ -11,7 +11,7 @@ from looplint.analysis.names.targets import passed
 from looplint.analysis.names.values import Function, Instance, name_of
 from looplint.libraries import standard, vocabulary
 from looplint.libraries.api import Role
-from looplint.source.syntax import children, is_spread, last_name, positional, walk
+from looplint.source.syntax import argument, children, is_spread, last_name, positional, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.module import Module
@@ -133,10 +133,26 @@ def is_timed(frame: Frame, contexts: Iterable[cst.WithItem]) -> bool:
     """Whether code in this frame, under these `with` items, runs under a time limit."""
     if any(_limits_time(frame, each.item) for each in contexts):
         return True
-    if any(map(vocabulary.is_timeout, frame.scope.decorators)):
+    if any(map(vocabulary.is_timeout, frame.scope.decorators)) or _is_timed_test(frame):
         return True
     found = callers(frame.module, frame.scope)
     return bool(found) and all(map(_is_timed_use, found))
+
+
+def _is_timed_test(frame: Frame) -> bool:
+    """A test's decorator is given a timeout, or has one by default. Elsewhere it may be a cache's."""
+    scope = frame.scope
+    if not scope.function or not scope.name.startswith("test"):
+        return False
+    for call in (each.decorator for each in scope.function.decorators):
+        if type(call) is cst.Call:
+            made = frame.value(call.func)
+            parameters = made.scope.parameters if type(made) is Function else ()
+            defaults = {each.name.value: each.default for each in parameters}
+            limit = argument(call, "timeout", None) or defaults.get("timeout")
+            if limit and last_name(limit) != "None":
+                return True
+    return False
 
 
 def _limits_time(frame: Frame, context: cst.BaseExpression) -> bool:

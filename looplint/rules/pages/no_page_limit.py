@@ -36,7 +36,7 @@ def members(directory):
 
 ## Silent on
 
-- An SDK's own paginator, and database cursors.
+- An SDK's own paginator, database cursors, and a file that is read so many bytes at a time.
 - A page count that is fixed before the loop.
 - A generator whose consumers in the file all take only so many items.
 

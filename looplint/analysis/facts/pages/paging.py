@@ -18,7 +18,7 @@ from looplint.analysis.flow.places import contains
 from looplint.analysis.names import usage
 from looplint.libraries import vocabulary
 from looplint.libraries.api import Role
-from looplint.source.syntax import last_name, texts_in
+from looplint.source.syntax import keywords, last_name, texts_in
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -89,10 +89,16 @@ def pagers(loop: Loop) -> Iterator[Pager]:
         is_redirect = any(
             vocabulary.is_redirect(place[-1]) for each in answered for place in places_in(each.sources)
         )
-        if advance and not is_redirect:
+        if advance and not is_redirect and not _reads_bytes(request):
             yield Pager(
                 request, advance, _last_word(ends, advance), _fetch_among(loop, requests, request, advance)
             )
+
+
+def _reads_bytes(request: Call) -> bool:
+    """`download(key, offset=at, max_bytes=4096)` reads one file in pieces, and no listing."""
+    node = request.site.node
+    return type(node) is cst.Call and any(map(vocabulary.is_byte_count, keywords(node)))
 
 
 def _fetch_among(loop: Loop, requests: list[Call], found: Call, advance: Write) -> Call:

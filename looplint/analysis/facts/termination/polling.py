@@ -16,7 +16,7 @@ from looplint.analysis.flow.places import Place, overlaps, place_of, spell
 from looplint.analysis.names.values import number_of
 from looplint.libraries import exceptions, network, vocabulary
 from looplint.libraries.api import REMOTE, Role
-from looplint.source.syntax import argument
+from looplint.source.syntax import argument, last_name
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -78,6 +78,13 @@ def _is_aside(call: Call) -> bool:
 def _is_in_a_getter(call: Call) -> bool:
     """A property that builds a client or reads a setting on first use does no work on each pass."""
     return call.role is Role.UNKNOWN and any(type(each.node) is cst.Attribute for each in call.chain[:-1])
+
+
+def _kills(call: Call) -> bool:
+    if type(call.node) is not cst.Call:
+        return False
+    is_named = any(last_name(each.value) == "SIGKILL" for each in call.node.args)
+    return is_named or call.library_name == "subprocess.Popen().kill"
 
 
 def _is_conflict(test: Step) -> bool:
@@ -145,6 +152,8 @@ class _Wait:
         routes: list[list[Step | Edge]] = [
             [self.through, each] for each in sleeps if each.region is loop.region
         ]
+        if self._awaits_the_killed:
+            return None
         if self._asks_the_same_without_pause:
             routes.append([self.through])
         if any(loop.bounds.unbounded_cycle(route, self._is_no_wait) for route in routes):
@@ -154,6 +163,18 @@ class _Wait:
                 str(self._question.site) if self._question else spell(self._watched[0]),
             )
         return None
+
+    @property
+    def _awaits_the_killed(self) -> bool:
+        """A process cannot refuse `SIGKILL`, so the wait for its end is short."""
+        loop, question = self.loop, self._question
+        asked = {place[0] for place in places_in(question.site.inputs)} if question else set()
+        near = [*loop.graph.steps[: loop.head.index], *loop.steps] if asked else []
+        return any(
+            _kills(call) and not asked.isdisjoint(place[0] for place in places_in(call.inputs))
+            for step in near
+            for call in step.reading.calls
+        )
 
     @property
     def _consumes(self) -> bool:
