@@ -45,6 +45,7 @@ REFLECTION = frozenset(
 CATALOGUE_SQL = re.compile(
     r"(?i)^\s*(?:pragma|describe|show|explain)\s|information_schema|\bpg_[a-z]|_constraints\b"
 )
+FILLED_IN_TABLE = re.compile(r"(?i)\b(?:into|update|from)\s+\W?(?:\{\}|%s)")
 
 TEST_CASE = "subTest"  # each pass is a test of its own, with its own rows
 TEST_MODULE = re.compile(r"test_.*|.*_tests?|.*Tests?|tests?|conftest")
@@ -56,6 +57,10 @@ SHARED_LINES = ("http.client.", "socket.")  # one connection carries one exchang
 CONCURRENT_CLIENTS = ("boto3.", "grpc.", "openai.", "anthropic.", "urllib.request.urlretrieve")
 EVENT_LOOPS = ("asyncio.", "trio.", "anyio.", "threading.", "queue.")
 THREAD_CALLS = frozenset({"to_thread", "run_in_executor", "run_sync"})
+# Awaiting these only collects work that is under way.
+COLLECTING_CALLS = frozenset(
+    "result finished done wait maybe_awaitable maybe_future ensure_async maybe_deferred_to_future".split()
+)
 # Unless told `thread_sensitive=False`, it runs every call on the same thread.
 ONE_THREAD_ADAPTER = "sync_to_async"
 # Each call adds to one stream, so the order is the point.
@@ -92,6 +97,7 @@ is_configuration = Words("config configs configuration conf cfg settings options
 is_brake = Words("limited throttled locked paused busy cancelled canceled aborted stopped")
 is_fetching = Words("request fetch list query search describe")
 is_identifier = Words("id ids pk uid uuid")
+is_line = Words("comm channel socket sock stream websocket ws reader writer")
 is_version = Words("ver version revision")
 is_trial = Words("dry dryrun test verbose verbosity debug")
 # LL406 and LL407 are silent on a collection that cannot be traced, unless it is called one of these.

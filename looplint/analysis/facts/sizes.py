@@ -140,7 +140,8 @@ class _Trace:
             case cst.Name("None"):
                 return Size.FIXED
             case cst.Name():
-                return self._variable(frame, node.value)
+                is_enum = type(frame.value(node)) is Class
+                return Size.FIXED if is_enum else self._variable(frame, node.value)
             case cst.Attribute():
                 return self._attribute(frame, node)
         return Size.UNKNOWN
@@ -170,6 +171,8 @@ class _Trace:
         if callee in ("zip", "map", "filter"):  # these end with the shortest
             return min((self.size(frame, each) for each in given[callee != "zip" :]), default=Size.UNKNOWN)
         if callee == "range":
+            if iterables.is_few(frame, call):
+                return Size.FIXED
             measured = _measured(call)
             return self._largest(frame, measured) if measured else Size.UNKNOWN
         if name in workloads.REFLECTION:

@@ -30,8 +30,9 @@ def prices(cart):
 ## Silent on
 
 - One query for each chunk or page, and commands queued on a pipeline that is executed later.
+- A walk down a path, where each query starts from the answer before it.
 - Building a lazy query without sending it, and SQLAlchemy's `get` of rows that were loaded before the loop.
-- The search for a free name, and loops over a few constants, models or content types.
+- The search for a free name, and loops over a few constants, models, tables or content types.
 - Slices of up to three items, and the lookup of an argument's default where the caller gives the argument.
 - Migrations, tests, error paths, and reads behind a caching decorator or a helper's own cache.
 """

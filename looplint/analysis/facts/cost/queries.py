@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -11,16 +12,18 @@ from looplint.analysis.facts.cost import pipelines
 from looplint.analysis.facts.cost.reads import distinct, is_fallback, is_single_read
 from looplint.analysis.facts.one_offs import is_one_off, words_an_error
 from looplint.analysis.facts.sizes import Size, size_of_loop
-from looplint.analysis.flow.effects import Call, calls_in
+from looplint.analysis.flow.effects import Call, calls_in, places_in
 from looplint.analysis.flow.places import Place, place_of, spell
 from looplint.analysis.names import orm
 from looplint.analysis.signs.excerpt import Prospect
-from looplint.libraries import databases, orms
+from looplint.libraries import databases, orms, workloads
 from looplint.libraries.api import Role
 from looplint.source.syntax import last_name, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
+
+_BLANK = re.compile(r"\{\}|%s")
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ def find_per_item(loop: Loop) -> list[Query]:
         key = loop.items.key(call.inputs)
         if key is None or loop.items.is_periodic(call.step) or _is_search(loop, call) or _is_model(call, key):
             continue
-        if _is_content_type(loop, call, key):
+        if _is_content_type(loop, call, key) or _needs_the_last(loop, call) or _is_table(call):
             continue
         if not is_fallback(call) and not _is_measured(loop, call) and not _is_preloaded(loop, call):
             keys[call] = spell(key)
@@ -68,12 +71,28 @@ def _is_model(query: Call, item: Place) -> bool:
     return any(type(owner) is cst.Subscript or place_of(owner) == item for owner in owners)
 
 
+def _is_table(query: Call) -> bool:
+    """The table's name is all that is filled in, as in `f"SELECT count(*) FROM {name}"`."""
+    node = query.node
+    sql = orm.sql_of(query.frame, node) if type(node) is cst.Call and len(node.args) == 1 else ""
+    return len(_BLANK.findall(sql)) == 1 and bool(workloads.FILLED_IN_TABLE.search(sql))
+
+
 def _is_content_type(loop: Loop, query: Call, item: Place) -> bool:
     """After `model = each.model_class()` too, each pass asks another table."""
     return any(
         call.name == databases.CONTENT_TYPES_MODEL and not call.outer and place_of(call.receiver) == item
         for call in calls_in(loop.dataflow.deep(query.inputs))
     )
+
+
+def _needs_the_last(loop: Loop, query: Call) -> bool:
+    """In `node = node.children.get(name=part)` each query starts from the answer before it."""
+    statement = query.step.node
+    if type(statement) is not cst.Assign or type(name := statement.targets[0].target) is not cst.Name:
+        return False
+    is_given = any(place[0] == name.value for place in places_in(query.inputs))
+    return is_given and not loop.is_temporary((name.value,))
 
 
 def _is_measured(loop: Loop, query: Call) -> bool:

@@ -14,7 +14,7 @@ from looplint.analysis.names import iterables
 from looplint.analysis.names.values import name_of
 from looplint.libraries import storage, workloads
 from looplint.libraries.api import Role
-from looplint.source.syntax import argument, last_name, walk
+from looplint.source.syntax import argument, last_name, positional, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -56,7 +56,7 @@ def _is_awaited_work(loop: Loop, call: Call) -> bool:
         each.name in workloads.STREAM_WRITES or workloads.is_housekeeping(each.name) for each in call.chain
     ):
         return False
-    if _shares_one_thread(call):
+    if _shares_one_thread(call) or _collects(loop, call) or _shares_one_line(loop, call):
         return False
     contexts = (last_name(item.item) for each in call.chain for item in each.step.contexts)
     if workloads.is_local_work(call.name) or any("lock" in name.lower() for name in contexts):
@@ -64,6 +64,19 @@ def _is_awaited_work(loop: Loop, call: Call) -> bool:
     names = (part for each in call.chain for place in places_in(each.inputs) for part in place)
     is_on_database = any(each.role in (Role.QUERY, Role.STORE) for each in loop.calls)
     return not is_on_database and not any(map(storage.is_database, names)) and not _is_in_order(loop, call)
+
+
+def _collects(loop: Loop, call: Call) -> bool:
+    """`await future.result()` and `await as_awaitable(future)`, where the future is the item."""
+    given = positional(call.node) if type(call.node) is cst.Call else []
+    is_on_item = passes.is_item(loop, call.receiver) or (
+        not call.receiver and any(passes.is_item(loop, each) for each in given)
+    )
+    return not call.outer and is_on_item and call.name in workloads.COLLECTING_CALLS
+
+
+def _shares_one_line(loop: Loop, call: Call) -> bool:
+    return workloads.is_line(last_name(call.receiver)) and not loop.items.key(call.receiver_inputs)
 
 
 def _shares_one_thread(call: Call) -> bool:

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
 
 _ROW_SQL = re.compile(r"(?is)(?:\s|\\n)*(?:insert|update|delete|replace)\b")
-_FILLED_IN_TABLE = re.compile(r"(?i)\b(?:into|update|from)\s+\W?(?:\{\}|%s)")
 _KEEP_OPEN = "open the file once, before the loop, and write to it in the loop"
 _WRITE_ONCE = "collect the contents, and write the file once after the loop"
 
@@ -133,7 +132,7 @@ def _writes_rows(call: Call) -> bool:
     if type(call.node) is not cst.Call:
         return False
     if sql := orm.sql_of(call.frame, call.node):
-        is_table_given = _FILLED_IN_TABLE.search(sql) and len(call.node.args) == 1
+        is_table_given = workloads.FILLED_IN_TABLE.search(sql) and len(call.node.args) == 1
         return bool(_ROW_SQL.match(sql)) and not is_table_given
     statement = call.frame.value(next(iter(positional(call.node)), None))
     return name_of(statement).startswith(storage.WRITING_STATEMENTS)
