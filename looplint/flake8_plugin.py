@@ -61,7 +61,8 @@ class Plugin:
             yield self._report(1, 1, UNREADABLE_FILE, f"internal error in looplint: {error}")
         else:
             for finding in findings:
-                yield self._report(finding.span.line, finding.span.column, finding.code, finding.message)
+                span = finding.primary.file_span
+                yield self._report(span.line, span.column, finding.code, finding.message)
 
     def _report(self, line: int, column: int, code: str, message: str) -> tuple[int, int, str, type]:
         return line, column - 1, f"{code} {visible(message)}", type(self)

@@ -13,6 +13,7 @@ from looplint.script import Script
 from looplint.source.file import SourceFile
 
 _LINE_END = re.compile(r"\r\n?|\n")
+_IMPORT = re.compile(r"\n*(?:import|from) ")
 _CURE_FOR_A_CELL = "mend the cell or make it a raw one; the other cells are checked"
 
 
@@ -122,8 +123,9 @@ class Notebook(Script):
         cell, home = self._cell_at(edit.span.line), self._cell_at(line)
         span, content = edit.span, edit.content
         is_insertion = (span.line, span.column) == (span.end_line, span.end_column)
-        if is_insertion and cell is not home and not cell.translation.shares_names:
-            cell, span = home, Span(home.above + 1, 1, home.above + 1, 1)  # an import would be lost there
+        is_import = is_insertion and span.column == 1 and _IMPORT.match(content)
+        if is_import and cell is not home and not cell.translation.shares_names:
+            cell, span = home, Span(home.above + 1, 1, home.above + 1, 1)  # it would be lost there
         if is_insertion and span.line <= (header := cell.above + cell.translation.header):
             span = Span(header + 1, 1, header + 1, 1)  # a cell magic works only on top
         if not cell.can_take(Edit(span, content)):

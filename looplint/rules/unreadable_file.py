@@ -24,6 +24,7 @@ def total(rows):
 
 - Syntax that is newer than the Python running looplint.
 - A byte order mark, any line ends, and any encoding that a coding cookie declares.
+- In a notebook: magics, shell commands, and cells or kernels of other languages.
 """
 
 from looplint.rules.base import Rule, Tier

@@ -164,16 +164,22 @@ class SourceFile:
     def _parse(self, entry: Entry) -> Fragment:
         text, line_offset = self.standalone(entry, self.lines)
         if len(text) > limits.MAX_DEFINITION_SIZE:
-            cause = f"are one statement of over {limits.MAX_DEFINITION_SIZE:,} characters"
+            cause = f"one statement has over {limits.MAX_DEFINITION_SIZE:,} characters"
         elif _has_too_many_strings(text):
-            cause = f"join over {limits.MAX_ADJACENT_STRINGS:,} adjacent strings, which LibCST rejects"
+            cause = f"LibCST rejects over {limits.MAX_ADJACENT_STRINGS:,} adjacent strings"
         else:
             text, margins = _without_form_feeds(text)
             for respell in (str, templates.with_joinable_templates):
                 with suppress(*_REJECTIONS):
                     return Fragment(cst.parse_module(respell(text)), line_offset, margins)
-            cause = "are valid Python that LibCST rejects"
-        message = f"lines {entry.first} to {entry.last} {cause}, and go unchecked"
+            cause = "LibCST rejects this valid Python"
+        # Not by their numbers, which a notebook counts otherwise.
+        extent = (
+            f"the {entry.last - entry.first + 1:,} lines from here"
+            if entry.last > entry.first
+            else "this line"
+        )
+        message = f"cannot check {extent}: {cause}"
         self.rejected.append(UnreadableError(message, entry.first))
         return Fragment(cst.Module(body=[]), line_offset)
 

@@ -119,7 +119,8 @@ def test_what_libcst_rejects_costs_one_method(opening, odd):
     source = f"{opening}\nclass A:\n    def odd(self):\n        {odd}\n{loop}    def even(self):\n{loop}"
     findings, (rejected,) = inspect_source(source, "app.py", ["LL303"])
     assert [each.definition for each in findings] == ["A.even"]
-    assert re.fullmatch("lines 3 to 6 .* LibCST rejects, and go unchecked", str(rejected))
+    assert rejected.line == 3
+    assert str(rejected).startswith("cannot check the 4 lines from here: LibCST rejects")
 
 
 @pytest.mark.parametrize("keyword", ["", "type "])

@@ -2,6 +2,7 @@ import os
 
 import pytest
 from audit_browser import Browser, find_programs
+from frontend_samples import notebook
 
 JOBS = """
 import time, requests
@@ -55,6 +56,12 @@ def page(show):
 
 def functions(page):
     return [each.rpartition(" in ")[2] for each in page.texts(NAMES)]
+
+
+def test_a_notebook_is_placed_by_cell(show):
+    helper = "import requests\ndef ping(url):\n    requests.get(url)"
+    page = show({"a.ipynb": notebook(helper, "n = 0\nfor url in urls:\n    ping(url)").encode()})
+    assert page.texts(NAMES) == ["a.ipynb:cell 2:2"]
 
 
 def test_it_lists_the_worst_first_and_loads_nothing(page):

@@ -128,7 +128,7 @@ def test_a_large_definition_costs_only_itself(project):
     project.write({"app.py": beside_a_fault(table) + NO_TIMEOUT.replace("ping", "probe")})
     (first, message), (second, _) = reported(project)["app"]
     assert (first, second) == ("LL001", "LL301")
-    assert message == "lines 4 to 7 are one statement of over 1,000,000 characters, and go unchecked"
+    assert message == "cannot check the 4 lines from here: one statement has over 1,000,000 characters"
 
 
 @pytest.mark.parametrize(("size", "codes"), [(10, ["LL301"]), (MAX_NESTING + 1, [])])

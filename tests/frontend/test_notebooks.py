@@ -290,6 +290,21 @@ def test_a_new_import_avoids_a_cell_whose_names_are_lost(project):
     assert {"import random", "import time"} <= set(second.split("\n"))
 
 
+def test_any_other_edit_stays_in_a_cell_whose_names_are_lost(project):
+    helper = "%%timeit\nfrom time import sleep"
+    paced = "import requests\nfor url in urls:\n    requests.put(url, timeout=5)\n    sleep(1)"
+    first, second = fixed(project, helper, paced)
+    assert first == helper.replace("sleep", "monotonic, sleep")
+    assert second.startswith("import requests\n")
+
+
+def test_standard_input_is_fixed_onto_standard_output(project):
+    result = project.check(
+        "--fix", "--unsafe-fixes", "--stdin-filename=a.ipynb", input=notebook(SET_UP, PING)
+    )
+    assert result.stdout == notebook(SET_UP, PINGED)
+
+
 def test_a_pause_under_a_top_level_await_is_awaited(project):
     retry = RETRY.replace("session", "await client").replace("requests.RequestException", "httpx.HTTPError")
     assert "await asyncio.sleep(" in fixed(project, "import httpx\nclient = httpx.AsyncClient()", retry)[1]
