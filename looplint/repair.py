@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -88,19 +89,26 @@ def _start(target: Target, workspace: Workspace) -> Rewrite:
 def _compatible(findings: Sequence[Finding]) -> list[Finding]:
     """One for each outermost function, since each fix was planned on the code without the others."""
     chosen: list[Finding] = []
+    taken: set[str] = set()  # the definitions of those
+    holders: set[str] = set()  # the same, and all that they stand in
+    edits: defaultdict[int, set[Edit]] = defaultdict(set)  # by each line that they touch
     for finding in sorted(findings, key=lambda each: not (each.fix and each.fix.is_safe)):
-        if not any(_conflict(finding, other) for other in chosen):
-            chosen.append(finding)
+        outer = set(accumulate(finding.definition.split("."), "{}.{}".format))
+        own = [
+            (line, each) for each in _edits(finding) for line in range(each.span.line, each.span.end_line + 1)
+        ]
+        if finding.definition in holders or not taken.isdisjoint(outer):
+            continue
+        if any(
+            edit != other and _touch(edit.span, other.span) for line, edit in own for other in edits[line]
+        ):
+            continue
+        chosen.append(finding)
+        taken.add(finding.definition)
+        holders |= outer
+        for line, edit in own:
+            edits[line].add(edit)
     return chosen
-
-
-def _conflict(one: Finding, other: Finding) -> bool:
-    outer, inner = sorted((f"{one.definition}.", f"{other.definition}."), key=len)
-    return inner.startswith(outer) or any(
-        edit != another and _touch(edit.span, another.span)
-        for edit in _edits(one)
-        for another in _edits(other)
-    )
 
 
 def _touch(one: Span, other: Span) -> bool:

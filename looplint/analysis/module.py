@@ -14,7 +14,7 @@ from looplint.analysis.names import orm
 from looplint.analysis.names.frames import Frame
 from looplint.analysis.names.scopes import Block, Scope
 from looplint.analysis.names.targets import passed
-from looplint.analysis.names.usage import Use
+from looplint.analysis.names.usage import Mentions, Use
 from looplint.analysis.names.values import DATA, PENDING, Class, Constant, External, Function, Instance, Value
 from looplint.analysis.signs.excerpt import Excerpt
 from looplint.analysis.signs.prospects import MAX_CALL_DEPTH, Prospects
@@ -36,6 +36,7 @@ class Module:
         self.scope = Scope(source, entries=source.entries)
         self.prospects = Prospects(source, program.scout)
         self.uses: dict[str, list[Use]] = {}
+        self.mentions: dict[Block, Mentions] = {}
         self.layouts: dict[int, Layout] = {}  # by the identity of a block's statements
         self._frames: dict[object, Frame] = {}
         self._lineages: dict[Scope, list[Scope | External]] = {}

@@ -310,12 +310,11 @@ class Bounds:
     @cached_property
     def _is_timed(self) -> bool:
         loop = self._loop
-        before = (
-            step for step in loop.graph.steps[: loop.head.index] if type(step.node) in (cst.Expr, cst.Assign)
-        )
-        has_alarm = any(
-            call.role is Role.DEADLINE and not call.is_awaited
-            for step in before
-            for call in step.reading.calls
-        )
+        has_alarm = loop.graph.has_before(loop.head, _sets_an_alarm)
         return has_alarm or usage.is_timed(loop.frame, loop.region.contexts)
+
+
+def _sets_an_alarm(step: Step) -> bool:
+    return type(step.node) in (cst.Expr, cst.Assign) and any(
+        call.role is Role.DEADLINE and not call.is_awaited for call in step.reading.calls
+    )

@@ -5,10 +5,11 @@ A step is read only when something asks what it does, so code outside loops cost
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import TYPE_CHECKING
+from itertools import takewhile
+from typing import TYPE_CHECKING, TypeVar, TypeVarTuple, cast
 
 import libcst as cst
 
@@ -21,6 +22,9 @@ from looplint.source.syntax import quote, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.names.frames import Frame
+
+_Answer = TypeVar("_Answer")
+_Given = TypeVarTuple("_Given")
 
 
 class Kind(Enum):
@@ -170,18 +174,40 @@ class Graph:
         self.raises: list[tuple[Step, str]] = []  # the `raise` statements that leave the function
         self.entry = self.add(Kind.JOIN, None)
         self.end = self.add(Kind.JOIN, None)
+        self._writes: dict[str, list[Write]] = {}
+        self._indexed = 0  # how many steps have their writes in there
+        self._first_untried: dict[object, int] = {}
+        self._answers: dict[object, object] = {}
 
     def add(self, kind: Kind, node: cst.CSTNode | None) -> Step:
         self.steps.append(Step(self, kind, node))
         return self.steps[-1]
 
-    @cached_property
-    def writes_by_root(self) -> Mapping[str, list[Write]]:
-        """The steps' own writes, by the variable that each starts from."""
-        found: dict[str, list[Write]] = {}
-        for write in (write for step in self.steps for write in step.reading.writes):
-            found.setdefault(write.place[0], []).append(write)
-        return found
+    # A function may have many loops, and each asks much the same of it.
+
+    def writes_to(self, root: str, before: Step | None = None) -> list[Write]:
+        """The steps' own writes that start from a variable, in order. No later step is read."""
+        end = before.index if before else len(self.steps)
+        for step in self.steps[self._indexed : end]:
+            writes = step.reading.writes
+            if step.index == self._indexed:  # or reading it has asked in turn
+                self._indexed += 1
+                for write in writes:
+                    self._writes.setdefault(write.place[0], []).append(write)
+        return list(takewhile(lambda write: write.step.index < end, self._writes.get(root, ())))
+
+    def has_before(self, step: Step, fits: Callable[[Step], bool]) -> bool:
+        """Whether an earlier step fits. `fits` is asked once about each, so it must be no closure."""
+        index = self._first_untried.get(fits, 0)
+        while index < step.index and not fits(self.steps[index]):
+            index += 1
+        self._first_untried[fits] = index
+        return index < step.index
+
+    def remember(self, work_out: Callable[[Graph, *_Given], _Answer], *given: *_Given) -> _Answer:
+        if (work_out, given) not in self._answers:
+            self._answers[work_out, given] = work_out(self, *given)
+        return cast(_Answer, self._answers[work_out, given])
 
     @cached_property
     def reachable(self) -> list[Step]:

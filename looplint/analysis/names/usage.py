@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import libcst as cst
 
+from looplint.analysis.names.scopes import Block
 from looplint.analysis.names.targets import passed
 from looplint.analysis.names.values import Function, Instance, name_of
 from looplint.libraries import standard, vocabulary
@@ -35,6 +36,10 @@ class Use(NamedTuple):
         return parent if type(parent) is cst.Call and parent.func is self.node else None
 
 
+# By name: each node, with the nodes round it.
+Mentions = dict[str, list[tuple[cst.Name | cst.Attribute, tuple[cst.CSTNode, ...]]]]
+
+
 def uses(module: Module, name: str) -> list[Use]:
     if name not in module.uses:
         module.uses[name] = uses_near(module, name, module.source.index.mentions(name))
@@ -46,29 +51,37 @@ def uses_near(module: Module, name: str, lines: Sequence[int]) -> list[Use]:
     return [
         use
         for scope, block in (module.scope.blocks_at(lines) if lines else ())
-        for use in _search(module.frame(scope), block.statements, name)
+        for use in _search(module.frame(scope), block, name)
     ]
 
 
 def uses_within(frame: Frame, name: str) -> list[Use]:
     """Those in a function, and in the functions inside it."""
     blocks = frame.scope.blocks_at(())
-    return [
-        use for scope, block in blocks for use in _search(frame.module.frame(scope), block.statements, name)
-    ]
+    return [use for scope, block in blocks for use in _search(frame.module.frame(scope), block, name)]
 
 
-def _search(frame: Frame, statements: Iterable[cst.CSTNode], name: str) -> Iterator[Use]:
+def _search(frame: Frame, block: Block, name: str) -> list[Use]:
+    """A block is walked once, however many names are asked about."""
+    known = frame.module.mentions
+    if block not in known:
+        known[block] = _mentions_in(block.statements)
+    return [Use(frame, node, around) for node, around in known[block].get(name, ())]
+
+
+def _mentions_in(statements: Iterable[cst.CSTNode]) -> Mentions:
+    found: Mentions = {}
     pending: list[tuple[cst.CSTNode, tuple[cst.CSTNode, ...]]] = [(node, ()) for node in statements]
     while pending:
         node, around = pending.pop()
-        if isinstance(node, cst.Name | cst.Attribute) and last_name(node) == name:
-            yield Use(frame, node, around)
+        if type(node) is cst.Name or type(node) is cst.Attribute:
+            found.setdefault(last_name(node), []).append((node, around))
         if type(node) is cst.FunctionDef or type(node) is cst.ClassDef:
             pending.extend((each, (node,)) for each in node.decorators)
         elif inside := children(node):
             around = (node, *around)
             pending.extend((each, around) for each in inside)
+    return found
 
 
 def callers(module: Module, function: Scope, lines: Sequence[int] | None = None) -> list[Use]:

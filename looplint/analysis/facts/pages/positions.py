@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import libcst as cst
 
 from looplint.analysis.flow.effects import Call, Change, Inputs, Write, calls_in, places_in
+from looplint.analysis.flow.graph import Graph
 from looplint.analysis.flow.places import Place, contains, keys_of, place_of
 from looplint.analysis.names.values import NONE
 from looplint.libraries import paging, vocabulary
@@ -80,7 +81,7 @@ def is_named(loop: Loop, request: Call, advance: Write) -> bool:
 
 def _starts_as_no_token(loop: Loop, advance: Write) -> bool:
     """The first page is asked for with None. A walk from one page of a wiki to the next starts somewhere."""
-    before = (write for step in loop.graph.steps[: loop.head.index] for write in step.reading.writes)
+    before = loop.graph.writes_to(advance.place[0], before=loop.head)
     starts = [write.constant for write in before if write.place == advance.place]
     return advance.change is Change.SET and starts == [NONE]
 
@@ -142,8 +143,10 @@ def _words_in_helpers(request: Call) -> list[str]:
     words = []
     for link in request.chain[1:]:
         words += _labels(link.node)
-        for step in (
-            each for each in link.step.frame.graph.reachable if each.reading.writes or each.is_return
-        ):
-            words += [text for text in texts_in(step.node) if text.isidentifier()]
+        words += link.step.frame.graph.remember(_keys_written)
     return words
+
+
+def _keys_written(graph: Graph) -> list[str]:
+    steps = (each for each in graph.reachable if each.reading.writes or each.is_return)
+    return [text for step in steps for text in texts_in(step.node) if text.isidentifier()]

@@ -12,8 +12,8 @@ from looplint.analysis.facts.retry import failures, pauses, turns
 from looplint.analysis.facts.retry.failures import Failure
 from looplint.analysis.flow.cycles import Avoid, Cycle, is_failure
 from looplint.analysis.flow.effects import Call, Change, Write, calls_in, places_in
-from looplint.analysis.flow.graph import Edge, Kind, Step
-from looplint.analysis.flow.places import place_of
+from looplint.analysis.flow.graph import Edge, Graph, Kind, Step
+from looplint.analysis.flow.places import Place, place_of
 from looplint.libraries import exceptions, network, retrying, vocabulary
 from looplint.libraries.api import REMOTE, Role
 from looplint.source.syntax import last_name
@@ -184,10 +184,14 @@ class Retry:
 
     def _leaves_the_retry(self, edge: Edge) -> bool:
         step, failure = edge.source, self.failure
-        if any(write in self._alterations and not self._is_repair(write) for write in edge.writes):
+        if self.alters_the_call(edge) and not all(
+            map(self._is_repair, self._alterations.intersection(edge.writes))
+        ):
             return True
         if step.handler is failure.step and (step.reading.yields or _is_one_shot(step)):
             return True
+        if not step.calls and step.handler is not failure.step:
+            return False
         if step.index < self.call.step.index and any(call.takes_from_a_queue for call in step.reading.calls):
             return True  # a worker goes on to its next job
         if step.handler is failure.step and self._settles_an_exit(step):
@@ -196,12 +200,7 @@ class Retry:
 
     def _settles_an_exit(self, step: Step) -> bool:
         """The handler completes a future whose `done()` ends the loop, or finds that it is complete."""
-        asked = {
-            place_of(call.receiver)
-            for each in self._loop.exits.decisions
-            for call in calls_in(each.sources)
-            if call.name == retrying.ASKS_IF_SETTLED
-        }
+        asked = self._loop.graph.remember(_futures_asked, self._loop)
         guarded = (each for each in self._loop.steps if each is step or step in each.conditions)
         return bool(asked) and any(
             call.name in retrying.SETTLERS and place_of(call.receiver) in asked
@@ -275,6 +274,11 @@ class Retry:
             and any(write.place in each.sources for each in outside)
             for write in step.reading.writes
         )
+
+
+def _futures_asked(_graph: Graph, loop: Loop) -> set[Place | None]:
+    calls = (call for each in loop.exits.decisions for call in calls_in(each.sources))
+    return {place_of(call.receiver) for call in calls if call.name == retrying.ASKS_IF_SETTLED}
 
 
 def are_possible(loop: Loop) -> bool:

@@ -29,8 +29,7 @@ def writes_before(loop: Loop, place: Place) -> list[Write]:
     """In the loop's own function, in the order of the source."""
     return [
         write
-        for step in loop.graph.steps[: loop.head.index]
-        for write in step.reading.writes
+        for write in loop.graph.writes_to(place[0], before=loop.head)
         if write.change is not Change.TOUCH and contains(write.place, place)
     ]
 

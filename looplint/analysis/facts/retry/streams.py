@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import libcst as cst
 
 from looplint.analysis.flow.effects import Change, Write
-from looplint.analysis.flow.graph import Step
+from looplint.analysis.flow.graph import Graph, Step
 from looplint.analysis.flow.places import Place, place_of, spell
 from looplint.analysis.names import usage
 from looplint.analysis.names.targets import passed
@@ -71,7 +71,7 @@ def _parts(frame: Frame, node: cst.CSTNode) -> list[cst.CSTNode]:
 def _held_by(frame: Frame, place: Place, repeated: Collection[Step], depth: int) -> Iterator[Stream]:
     writes = [
         write
-        for write in frame.graph.writes_by_root.get(place[0], ())
+        for write in frame.graph.writes_to(place[0])
         if write.place[: len(place)] == place and write.change is Change.SET
     ]
     whole = [write for write in writes if write.place == place]
@@ -159,8 +159,8 @@ def _is_rewound(frame: Frame, place: Place) -> bool:
     return any(call.name == "seek" and place_of(call.receiver) == place for call in calls)
 
 
-def _is_used_as_a_file(frame: Frame, place: Place) -> bool:
-    calls = (call for step in frame.graph.steps for call in step.reading.calls)
+def _is_used_as_a_file(graph: Graph, place: Place) -> bool:
+    calls = (call for step in graph.steps for call in step.reading.calls)
     return any(type(call.node) is cst.Call and _needs_a_file(call.node, place) for call in calls)
 
 
@@ -194,7 +194,7 @@ def _given(frame: Frame, place: Place, depth: int) -> Iterator[Stream]:
     if kind in payloads.FILE_TYPES | payloads.ITERATOR_TYPES:
         yield Stream(place, parameter, kind in payloads.FILE_TYPES, (place,))
     elif declared is None and not parameter.star:
-        if _is_used_as_a_file(frame, place):
+        if frame.graph.remember(_is_used_as_a_file, place):
             yield Stream(place, parameter, True, (place,), is_wrapped=place[0] == payloads.FORM_FILES)
         for use in usage.callers(frame.module, owner.scope):
             function = use.frame.value(use.node)

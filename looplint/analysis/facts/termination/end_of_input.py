@@ -93,7 +93,7 @@ def _search(loop: Loop, call: Call, read: Read, answers: Sequence[bool], runs: I
 
 class _Run(Evaluator):
     def __init__(self, loop: Loop, call: Call, read: Read, answers: Sequence[bool]) -> None:
-        super().__init__(blurs_bytes=read.end is End.EITHER)
+        super().__init__(loop.graph, blurs_bytes=read.end is End.EITHER)
         self._loop, self._call, self._read = loop, call, read
         self._answers = iter(answers)
         self._settled: dict[Hashable, bool] = {}

@@ -11,7 +11,9 @@ import libcst as cst
 
 from looplint.analysis.facts.termination import terms
 from looplint.analysis.facts.termination.terms import Escape, Known, Raised, Steady, Term
+from looplint.analysis.flow.graph import Graph
 from looplint.analysis.names import iterables, members
+from looplint.analysis.names.scopes import Scope
 from looplint.analysis.names.values import Function, Instance
 from looplint.libraries import streams
 from looplint.source.syntax import last_name, unpack
@@ -26,8 +28,9 @@ _LITERALS = (cst.SimpleString, cst.Integer, cst.Float)
 class Evaluator(ABC):
     """Knows data. What calls do, and how an open question is settled, is for a subclass to say."""
 
-    def __init__(self, *, blurs_bytes: bool) -> None:
+    def __init__(self, graph: Graph, *, blurs_bytes: bool) -> None:
         # Where the stream's type is out of sight, bytes are read as text, so every comparison fits it.
+        self._remember = graph.remember  # across the runs of a search
         self._blurs_bytes = blurs_bytes
         self.store: dict[Hashable, Term] = {}
         self.mutated: set[Term] = set()
@@ -89,14 +92,14 @@ class Evaluator(ABC):
         return None if term in self.mutated else term
 
     def _evaluate(self, frame: Frame, node: cst.CSTNode) -> Term:
+        # A search evaluates the same nodes thousands of times, and matching a LibCST class is slow.
+        if type(node) is cst.Name and node.value in _KEYWORDS:
+            return Known(_KEYWORDS[node.value])
+        if type(node) is cst.Name or type(node) is cst.Attribute:
+            return self._look_up(frame, node)
+        if type(node) is cst.SimpleString or type(node) is cst.Integer or type(node) is cst.Float:
+            return self._remember(_literal, node)
         match node:
-            case cst.Name(value=name) if name in _KEYWORDS:
-                return Known(_KEYWORDS[name])
-            case cst.Name() | cst.Attribute():
-                return self._look_up(frame, node)
-            case cst.SimpleString() | cst.Integer() | cst.Float():
-                with warnings.catch_warnings(action="ignore"):  # of an invalid escape
-                    return Known(node.evaluated_value)
             case cst.Call():
                 return self.call(frame, node)
             case cst.Await():
@@ -171,7 +174,7 @@ class Evaluator(ABC):
         key, name = self._key(frame, node), last_name(node)
         if key in self.store:
             return self.store[key]
-        if constant := _constant(frame, node):
+        if constant := self._remember(_constant, frame, node):
             return self.evaluate(*constant)
         if isinstance(node, cst.Name):
             return None if streams.is_about_the_end(name) else Steady(key)
@@ -181,17 +184,26 @@ class Evaluator(ABC):
             if type(getter) is Function and members.is_property(getter):
                 return None
         is_steady = type(self.evaluate(frame, node.value)) is Steady
-        is_own_flag = type(holder) is Instance and not name.isupper() and _is_flag(holder, name)
+        is_own_flag = (
+            type(holder) is Instance and not name.isupper() and self._remember(_is_flag, holder.scope, name)
+        )
         return Steady(key) if is_steady and (is_own_flag or not streams.is_about_the_end(name)) else None
 
 
-def _is_flag(holder: Instance, name: str) -> bool:
+def _literal(_graph: Graph, node: cst.SimpleString | cst.Integer | cst.Float) -> Known:
+    with warnings.catch_warnings(action="ignore"):  # of an invalid escape
+        return Known(node.evaluated_value)
+
+
+def _is_flag(_graph: Graph, holder: Scope | None, name: str) -> bool:
     """The class sets it, so it changes only where the code says so."""
-    assigned = holder.scope.attribute_bindings(name) if holder.scope else []
+    assigned = holder.attribute_bindings(name) if holder else []
     return bool(assigned) and all(last_name(each.node) in ("True", "False") for _, each in assigned)
 
 
-def _constant(frame: Frame, node: cst.Name | cst.Attribute) -> tuple[Frame, cst.BaseExpression] | None:
+def _constant(
+    _graph: Graph, frame: Frame, node: cst.Name | cst.Attribute
+) -> tuple[Frame, cst.BaseExpression] | None:
     """The literal that a name is bound to once and for all."""
     *_, (where, value) = iterables.unwrapped(frame, node)
     name = last_name(node)

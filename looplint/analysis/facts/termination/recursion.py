@@ -18,7 +18,7 @@ from looplint.analysis.facts.termination.reentries import Link
 from looplint.analysis.facts.termination.replay import Replay, Route
 from looplint.analysis.flow import summaries
 from looplint.analysis.flow.effects import Call, calls_in, places_in
-from looplint.analysis.flow.graph import Edge, Kind, Label, Step
+from looplint.analysis.flow.graph import Edge, Graph, Kind, Label, Step
 from looplint.analysis.flow.places import Place, place_of
 from looplint.analysis.names import usage
 from looplint.analysis.names.targets import passed
@@ -30,7 +30,6 @@ from looplint.source.syntax import argument, last_name, literal_text, texts_in
 
 if TYPE_CHECKING:
     from looplint.analysis.names.frames import Frame
-    from looplint.analysis.names.scopes import Scope
 
 _MAX_RINGS = 24
 _MAX_ROUTES = 64
@@ -169,7 +168,7 @@ class _Lap:
     def _page(self) -> tuple[Purpose, Step] | None:
         if self._link.call.step.region:
             return None  # one call for each item descends a tree
-        if not any(_speaks_of_pages(link.frame.scope) for link, _ in self._route):
+        if not any(link.frame.graph.remember(_speaks_of_pages) for link, _ in self._route):
             return None
         for test in (each for each in self._guards if each.frame is self._frame):
             # The next address may be tested at the top of the next call.
@@ -270,7 +269,8 @@ class _Lap:
         return bool(is_switch) and is_callers and is_unset and any(map(_is_limit, self._read_by(test)))
 
 
-def _speaks_of_pages(scope: Scope) -> bool:
+def _speaks_of_pages(graph: Graph) -> bool:
+    scope = graph.frame.scope
     text = scope.source.text_of(scope.entry) if scope.entry else scope.source.text
     return any(map(names_a_page, set(WORD.findall(text))))
 
