@@ -35,6 +35,7 @@ class Project:
         self.workspace = workspace
         self._disk = workspace.disk
         self._for_models = ("models", *roots)
+        self._for_relations = ("relations", *roots)
         self.roots = roots
         self.declarations = declarations
         self.wrappers = declarations.wrappers
@@ -145,9 +146,10 @@ class Project:
 
     @cached_property
     def _relation_names(self) -> frozenset[str]:
-        return frozenset().union(*self._survey(EVERY_CHECK, relations.RELATION_NAMES))
+        return frozenset().union(*self._survey(self._for_relations, relations.RELATION_NAMES))
 
     def relation_names(self, source: SourceFile) -> frozenset[str]:
+        self._disk.journal.link(file_node(source.path), self._for_relations)
         if source not in self._relations_near:
             own = relations.names_in(source.index, source.lines)
             self._relations_near[source] = self._relation_names | own if own else self._relation_names

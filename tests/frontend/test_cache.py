@@ -20,6 +20,7 @@ CACHE = Path(".looplint_cache")
 SMALL = {
     name: START[name] for name in START if name.startswith(("shop/c", "shop/t", "shop/_", "jobs/a", "jobs/b"))
 }
+ABOUT_MODELS = [name for name in sorted(START) if name.startswith(("shop/buyers", "shop/lines"))]
 
 
 @pytest.fixture
@@ -109,6 +110,7 @@ def test_a_change_reaches_every_file_that_used_it(project, name, version, affect
         ({}, []),
         ({"plain.py": f"{CLEAN}# edited\n"}, ["plain.py"]),
         ({"shop/new.py": CLEAN, "notes.txt": "new"}, ["shop/new.py"]),
+        ({"billing/models.py": VERSIONS["billing/models.py"][1]}, ["billing/models.py", *ABOUT_MODELS]),
         ({"shop/transport.py": TIMED}, ["jobs/a.py", "jobs/b.py", "shop/client.py", "shop/transport.py"]),
     ],
 )

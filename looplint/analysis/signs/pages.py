@@ -3,15 +3,19 @@
 Each search starts at a literal or stands behind a plain `in`, since all loops of a project come here.
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from looplint.analysis.scout.sketches import Sketch
 from looplint.analysis.signs.excerpt import Excerpt, once
 from looplint.analysis.signs.loop_text import CALLED, WORD, any_of, definitions, inner_functions, is_followed
 from looplint.libraries import paging
+
+if TYPE_CHECKING:  # a run from the cache loads the signs, and must not load LibCST
+    from looplint.analysis.scout.sketches import Sketch
 
 # A helper that tests for a full batch, or turns a page, does little else.
 _LONGEST_HELPER = 80
