@@ -22,7 +22,7 @@ class _Filters(NamedTuple):
     excludes: tuple[Patterns, ...]
     gitignores: tuple[Patterns, ...]
 
-    def skip(self, path: Path, is_folder: bool) -> bool:
+    def skip(self, path: str, is_folder: bool) -> bool:
         if any(each.verdict(path, is_folder=is_folder) for each in self.excludes):
             return True
         verdicts = (each.verdict(path, is_folder=is_folder) for each in self.gitignores)
@@ -34,16 +34,17 @@ class Discovery:
 
     def __init__(self, finder: SettingsFinder) -> None:
         self._finder = finder
+        self._settings_in = cache(lambda folder: finder.for_folder(Path(folder)))
         self._baseline_at = cache(Baseline.read)
         self._gitignores: dict[Path, tuple[Patterns, ...]] = {}
 
     def targets(self, names: Iterable[str]) -> list[Target]:
-        files: set[Path] = set()
+        files: set[str] = set()
         for path in map(absolute, names):
             is_folder = os.path.isdir(path)  # noqa: PTH112
             if not self._is_forced_out(path, is_folder):
-                files.update(self._walk(path) if is_folder else [path])
-        return [self._target(file) for file in sorted(files, key=lambda each: each.parts)]
+                files.update(self._walk(path) if is_folder else [str(path)])
+        return [self._target(file) for file in sorted(files, key=lambda each: each.split(os.sep))]  # noqa: PTH206
 
     def target_in_memory(
         self, name: str, content: bytes | str, *, walked: Iterable[str] = ()
@@ -55,15 +56,16 @@ class Discovery:
         path = absolute(name)
         starts = [start for start in map(absolute, walked) if path.is_relative_to(start)] or [path]
         is_reached = any(self._reaches(start, path) for start in starts)
-        return self._target(path, content) if is_reached else None
+        return self._target(str(path), content) if is_reached else None
 
-    def _target(self, path: Path, content: bytes | str | None = None) -> Target:
-        settings = self._finder.for_folder(path.parent)
+    def _target(self, path: str, content: bytes | str | None = None) -> Target:
+        settings = self._settings_in(os.path.dirname(path))  # noqa: PTH120
         entries = self._baseline_at(settings.baseline).entries_of(path) if settings.baseline else ()
         return Target(relative(path), settings, content, entries)
 
-    def _walk(self, start: Path) -> Iterator[Path]:
-        pending: list[tuple[Path, _Filters | None]] = [(start, None)]
+    def _walk(self, start: Path) -> Iterator[str]:
+        """In strings, since making a `Path` of each entry would double the time."""
+        pending: list[tuple[str, _Filters | None]] = [(str(start), None)]
         while pending:
             folder, filters = pending.pop()
             try:
@@ -73,26 +75,24 @@ class Discovery:
                 yield folder  # reading it fails in turn, and gives LL001 with the cause
                 continue
             names = {entry.name.lower() for entry in entries}  # not every file system tells the cases apart
-            if folder is not start and not names.isdisjoint(_ENVIRONMENT_MARKERS):
+            if filters is not None and not names.isdisjoint(_ENVIRONMENT_MARKERS):
                 continue
             if filters is None or not names.isdisjoint(_CHANGE_FILTERS):
-                filters = self._filters_in(folder)
+                filters = self._filters_in(Path(folder))
             for entry in entries:
                 is_folder = entry.is_dir(follow_symlinks=False)  # so that no link can make a cycle
-                if (is_folder or _is_python_file(entry)) and not filters.skip(
-                    path := folder / entry.name, is_folder
-                ):
+                if (is_folder or _is_python_file(entry)) and not filters.skip(entry.path, is_folder):
                     if is_folder:
-                        pending.append((path, filters))
+                        pending.append((entry.path, filters))
                     else:
-                        yield path
+                        yield entry.path
 
     def _reaches(self, start: Path, file: Path) -> bool:
         steps = [file, *file.parents][: len(file.parts) - len(start.parts)]
         if any(os.path.lexists(folder / marker) for folder in steps[1:] for marker in _ENVIRONMENT_MARKERS):
             return False
         return not self._is_forced_out(start, is_folder=start != file) and not any(
-            self._filters_in(step.parent).skip(step, is_folder=step != file) for step in reversed(steps)
+            self._filters_in(step.parent).skip(str(step), is_folder=step != file) for step in reversed(steps)
         )
 
     def _is_forced_out(self, path: Path, is_folder: bool) -> bool:

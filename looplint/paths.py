@@ -25,7 +25,7 @@ def relative(path: str | Path, folder: str | Path = os.curdir) -> str:
     """Forward slashes and no `./`."""
     start = os.getcwd() if folder == os.curdir else os.fspath(folder)  # noqa: PTH109
     name = os.fspath(path)
-    if isinstance(path, Path) and name.startswith(start + os.sep) and os.pardir not in name:
+    if name.startswith(start + os.sep) and name == os.path.normpath(name):
         return name[len(start) + 1 :].replace(os.sep, "/")  # as `relpath` does, in a tenth of the time
     try:
         return os.path.relpath(path, folder).replace(os.sep, "/")
@@ -72,7 +72,7 @@ class Patterns:
             (bool(each.include) for each in reversed(self.patterns) if each.match_file(spelling)), False
         )
 
-    def verdict(self, path: Path, *, is_folder: bool) -> bool | None:
+    def verdict(self, path: str, *, is_folder: bool) -> bool | None:
         """Whether a walk leaves this entry out; None when no pattern speaks of it.
 
         A pattern that matches the entry's folder is spent: the walk is in that folder only because
@@ -80,13 +80,13 @@ class Patterns:
         """
         spelling = self._spell(path, is_folder)
         for each in reversed(self.patterns):
-            if each.match_file(spelling) and (
-                path.parent == self.folder or not each.match_file(self._spell(path.parent, is_folder=True))
-            ):
-                return each.include
+            if each.match_file(spelling):
+                folder = Path(path).parent
+                if folder == self.folder or not each.match_file(self._spell(folder, is_folder=True)):
+                    return each.include
         return None
 
-    def _spell(self, path: Path, is_folder: bool) -> str:
+    def _spell(self, path: str | Path, is_folder: bool) -> str:
         return relative(path, self.folder) + ("/" if is_folder else "")
 
 

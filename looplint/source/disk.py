@@ -137,8 +137,8 @@ def _digest_of_lookup(answer: object) -> str:
 
 def _content(path: str) -> bytes | None:
     try:
-        return read_bytes(path) if os.path.isfile(path) else None  # noqa: PTH113
-    except (OSError, UnreadableError):
+        return read_bytes(path)
+    except (OSError, ValueError, UnreadableError):
         return None
 
 
