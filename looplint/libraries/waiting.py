@@ -239,6 +239,7 @@ is_run_flag = re.compile(
 is_catcher = Words("exception exceptions error errors suppress catch swallow")
 is_earlier_reading = Words("last prev previous")
 is_made_to_burn = Words("burn burner hog stress cpu")
+is_queue = Words("q queue inbox outbox")
 is_event = Words("event evt")
 is_period = Words("interval period frequency freq rate every fps hz tick heartbeat cadence dt")
 # A pause so named is meant to come on top of the work.

@@ -63,7 +63,7 @@ def _blocks(call: Call) -> bool:
 
 
 def _is_excused(call: Call) -> bool:
-    if detours.is_remote_possibility(call):
+    if detours.is_remote_possibility(call) or detours.is_deep_and_optional(call):
         return True
     inner = call.chain[-1]
     if call.role is not Role.SLEEP:

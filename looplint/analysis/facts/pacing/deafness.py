@@ -76,12 +76,22 @@ def _is_told(loop: Loop, check: Step) -> bool:
         return False
     if any(call.role is Role.SIGNAL for call in check.reading.calls):
         return True
+    if any(map(_asks_about_another, check.reading.calls)):
+        return False
     if any(call.is_opaque and call.outer for call in check.calls) and not _names_a_stop(check.node):
         return False  # a `running` that has to be asked for
     subject = check.node.left if type(check.node) is cst.Comparison else check.node
     subject = subject.expression if type(subject) is cst.Await else subject
     copies = loop.dataflow.writes_to((subject.value,)) if type(subject) is cst.Name else []
     return any(_names_a_signal(each.value) for each in copies) if copies else _names_a_signal(subject)
+
+
+def _asks_about_another(call: Call) -> bool:
+    """`job.is_stopped()`, as opposed to `self.is_stopped()` or `token.is_stopped()`."""
+    subject = last_name(call.receiver)
+    is_own = subject in ("", call.frame.scope.receiver)
+    is_source = vocabulary.is_stop(subject) or vocabulary.is_stop_source(subject)
+    return vocabulary.is_halted(call.name) and not is_own and not is_source
 
 
 def _names_a_stop(test: cst.CSTNode) -> bool:

@@ -13,3 +13,9 @@ def is_remote_possibility(call: Call) -> bool:
     if call.library_name.startswith(network.CHILDREN):
         return turns > 0 and len(chain) > 2
     return turns > 1 and len(chain) > 3
+
+
+def is_deep_and_optional(call: Call) -> bool:
+    """Too little to show that the call is ever made, as a bug must."""
+    chain = call.chain
+    return len(chain) > 3 and any(link.step.conditions or link.step.handler for link in chain[1:])

@@ -47,7 +47,7 @@ def find(loop: Loop) -> Drift | None:
 
 def _takes_time(call: Call) -> bool:
     is_context = type(call.step.node) is cst.WithItem and call.role not in REMOTE
-    return services.is_work(call) and not is_context
+    return services.is_work(call) and not is_context and not any(link.step.handler for link in call.chain[1:])
 
 
 def _is_timed_pause(call: Call) -> bool:

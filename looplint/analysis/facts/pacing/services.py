@@ -12,6 +12,7 @@ from looplint.analysis.flow.effects import Call
 from looplint.analysis.flow.graph import Step
 from looplint.libraries import waiting
 from looplint.libraries.api import REMOTE, Role
+from looplint.source.syntax import last_name
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -46,7 +47,8 @@ def is_work(call: Call) -> bool:
     if call.outer and call.outer.name == "sleep":
         return False
     if call.role is Role.UNKNOWN:
-        return not (call.name in waiting.BOOKKEEPING or call.may_be_constructor)
+        is_in_a_queue = call.site.name == "put" and waiting.is_queue(last_name(call.site.receiver))
+        return not (call.name in waiting.BOOKKEEPING or call.may_be_constructor or is_in_a_queue)
     return call.role in REMOTE or call.role is Role.PROCESS
 
 
