@@ -49,14 +49,15 @@ FILLED_IN_TABLE = re.compile(r"(?i)\b(?:into|update|from)\s+\W?(?:\{\}|%s)")
 
 TEST_CASE = "subTest"  # each pass is a test of its own, with its own rows
 TEST_MODULE = re.compile(r"test_.*|.*_tests?|.*Tests?|tests?|conftest")
-TEST_CODE = re.compile(r"\bdef test|\bimport (?:pytest|unittest)\b|TestCase\b")
+TEST_FOLDERS = frozenset({"test", "tests", "testing"})
+TEST_CODE = re.compile(r"\bdef test|\bimport (?:pytest|unittest)\b|TestCase\b|\bself\.assert[A-Z]")
 
 # Calls that can overlap
 
 SHARED_LINES = ("http.client.", "socket.")  # one connection carries one exchange at a time
 CONCURRENT_CLIENTS = ("boto3.", "grpc.", "openai.", "anthropic.", "urllib.request.urlretrieve")
 EVENT_LOOPS = ("asyncio.", "trio.", "anyio.", "threading.", "queue.")
-THREAD_CALLS = frozenset({"to_thread", "run_in_executor", "run_sync"})
+THREAD_CALLS = {"to_thread": 0, "run_in_executor": 1, "run_sync": 0}  # with the position of the function
 # Awaiting these only collects work that is under way.
 COLLECTING_CALLS = frozenset(
     "result finished done wait maybe_awaitable maybe_future ensure_async maybe_deferred_to_future".split()
@@ -72,6 +73,7 @@ STREAM_WRITES = frozenset(
 # Logs
 
 INFO_METHODS = frozenset({"info", "ainfo"})
+ALARM_METHODS = frozenset({"warn", "warning", "error", "exception", "critical"})
 INFO_LEVEL = "logging.INFO"
 
 # Names. As in the vocabulary, these only keep a rule silent.
@@ -91,9 +93,11 @@ is_short = Words(
     """arg args kwargs argv argument arguments opts options flags params parameters parts bits
     segments components path paths dirs bases mro classes types names keys attrs attributes choices extensions
     formats plugins headers tags scopes languages locales exts actions permissions methods modules apps
-    backends handlers aliases relationships config"""
+    backends handlers aliases relationships config configs threads"""
 )
-is_configuration = Words("config configs configuration conf cfg settings options opts preferences environ")
+is_configuration = Words(
+    "config configs configuration conf cfg settings options opts preferences environ registry"
+)
 is_brake = Words("limited throttled locked paused busy cancelled canceled aborted stopped")
 is_fetching = Words("request fetch list query search describe")
 is_identifier = Words("id ids pk uid uuid")

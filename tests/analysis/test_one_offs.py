@@ -72,6 +72,8 @@ def test_a_migration_is_known_by_its_signature(signature, expected):
     [
         ("shop/test_orders.py", "import pytest", set()),
         ("shop/tests.py", "from django.test import TestCase", set()),
+        ("shop/testing/mixins.py", "from unittest import TestCase", set()),
+        ("shop/testing/samples.py", "", CODES),
         ("shop/blood_tests.py", "", CODES),
         ("shop/orders.py", "import unittest", CODES),
     ],

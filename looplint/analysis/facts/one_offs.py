@@ -42,5 +42,6 @@ def _is_migration(frame: Frame) -> bool:
 
 def _is_test(frame: Frame) -> bool:
     source = frame.module.source
-    is_named = workloads.TEST_MODULE.fullmatch(PurePath(source.path).stem)
+    path = PurePath(source.path)
+    is_named = workloads.TEST_MODULE.fullmatch(path.stem) or path.parent.name in workloads.TEST_FOLDERS
     return bool(is_named and workloads.TEST_CODE.search(source.text))

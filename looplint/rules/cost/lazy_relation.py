@@ -107,7 +107,7 @@ def _lazy(access: LazyAccess, rows: str, repetition: Mark, subject: str = "") ->
     marks = [mark for load in access.loads for mark in load_marks(load, f"one query for `{load.name}`")]
     queries = [Mark(each, "the rows come from here") for each in access.queries[:1]]
     return Fault(
-        f"`{subject or access.loads[0].site_text}` {what} for {rows}",
+        f"`{subject or access.subject}` {what} for {rows}",
         [*marks, *queries, repetition],
         access.advice,
         causes=access.nodes,

@@ -32,8 +32,8 @@ def add_products(names):
 - One write or commit for each batch, or once in so many items.
 - `session.add(row)` and commands queued on a pipeline, which send nothing yet.
 - A file of its own for each item, and a scratch file that the same pass reads.
-- Writes that record a failure, and changes to the schema.
-- Loops over a few constants, tables or a stream of messages, migrations and tests.
+- Writes that record a failure or follow one, and changes to the schema.
+- Loops over a few constants, settings, tables or a stream of messages, migrations and tests.
 """
 
 from __future__ import annotations

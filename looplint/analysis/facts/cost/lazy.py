@@ -34,6 +34,12 @@ class LazyAccess:
         return self.loads[0].chain[0]
 
     @property
+    def subject(self) -> str:
+        """The code that loads them all: a call, where it adds to what its argument loads."""
+        callers = (load for load in reversed(self.loads) if self.site not in _spine(load.chain[0]))
+        return next(callers, self.loads[0]).site_text
+
+    @property
     def queries(self) -> tuple[cst.BaseExpression, ...]:
         """The expressions to which `addition` can be appended. They may stand in another file."""
         return self.loads[0].row.queries
@@ -171,14 +177,20 @@ class RowLoop:
         """An earlier loop over the same variable has left the related row on each of its rows."""
         header, layout = self._loop.node, self._tracer.layout
         is_kept = load.relation and (not load.relation.is_many or load.row.orm is Orm.SQLALCHEMY)
-        if isinstance(header, cst.While) or type(header.iter) is not cst.Name or not is_kept:
+        if (
+            isinstance(header, cst.While)
+            or not is_kept
+            or type(rows := _numbered(header.iter)) is not cst.Name
+        ):
             return False
         for node, time in layout.times.items():
             if time >= layout.times.get(header, 0):
                 break
-            if (type(node) is cst.For or type(node) is cst.CompFor) and node.iter.deep_equals(header.iter):
+            if (type(node) is cst.For or type(node) is cst.CompFor) and _numbered(node.iter).deep_equals(
+                rows
+            ):
                 whole = node if type(node) is cst.For else layout.parents[node]
-                is_same = self._tracer.value(node.iter) == self._tracer.value(header.iter)
+                is_same = self._tracer.value(_numbered(node.iter)) == self._tracer.value(rows)
                 if is_same and any(last_name(each) == load.name for each in walk(whole)):
                     return True
         return False
@@ -217,6 +229,14 @@ class RowLoop:
             ):
                 return Expiry(read, call, is_in_loop=False)
         return None
+
+
+def _numbered(source: cst.BaseExpression) -> cst.BaseExpression:
+    """The `rows` of `enumerate(rows)`, or the source itself."""
+    match source:
+        case cst.Call(func=cst.Name("enumerate"), args=[cst.Arg(rows), *_]):
+            return rows
+    return source
 
 
 def _is_commit(node: cst.CSTNode) -> bool:

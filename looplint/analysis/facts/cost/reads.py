@@ -13,7 +13,7 @@ from looplint.analysis.flow.effects import Call, places_in
 from looplint.analysis.flow.places import Place, place_of
 from looplint.analysis.names.iterables import unwrapped
 from looplint.analysis.names.targets import passed
-from looplint.libraries import databases, orms
+from looplint.libraries import databases, orms, workloads
 from looplint.libraries.api import Role
 from looplint.source.syntax import dotted_name, last_name, literal_text, positional, walk
 
@@ -53,7 +53,7 @@ def is_fallback(query: Call) -> bool:
     """It runs only after an error, for a key not yet seen, or for a row that came without its annotation."""
     if any(call.step.handler for call in query.chain):
         return True
-    if any(_remembers(call.frame) for call in query.chain[1:]):
+    if any(_remembers(call.frame) or _follows_a_warning(call.step) for call in query.chain[1:]):
         return True
     if any(
         fills_in_given(inner.step, outer.target.function, outer.node)
@@ -63,6 +63,19 @@ def is_fallback(query: Call) -> bool:
     tests = (test.node for call in query.chain for test in call.step.conditions if test.node)
     helpers = (line for call in query.chain[1:] for line in call.frame.scope.body.statements)
     return checks_what_is_loaded((*tests, *helpers))
+
+
+def _follows_a_warning(step: Step) -> bool:
+    """A branch that opens by logging a warning is for what should not happen."""
+    before = step.frame.graph.steps[step.index - 1]
+    return (
+        bool(step.conditions)
+        and before.conditions == step.conditions
+        and any(edge.target is step for edge in before.edges)
+        and any(
+            call.role is Role.LOG and call.name in workloads.ALARM_METHODS for call in before.reading.calls
+        )
+    )
 
 
 def fills_in_given(step: Step, function: Function | None, call: cst.CSTNode | None) -> bool:

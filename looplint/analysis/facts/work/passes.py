@@ -60,11 +60,7 @@ def is_for_a_match(loop: Loop, call: Call) -> bool:
 def is_recurrent(loop: Loop, call: Call) -> bool:
     """Item after item can make the call: it is not for a failure, the first item, or one in so many."""
     step = call.step
-    if (
-        step.handler in loop.cycling
-        or any(map(is_fallback, call.chain))
-        or not loop.cycle([step], is_failure)
-    ):
+    if step.handler or any(map(is_fallback, call.chain)) or not loop.cycle([step], is_failure):
         return False
     if any(_is_rare(loop, test) for test in gates(loop, step)):
         return False

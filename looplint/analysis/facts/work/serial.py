@@ -52,9 +52,8 @@ def _is_awaited_work(loop: Loop, call: Call) -> bool:
         return False
     if call.library_name.startswith(workloads.EVENT_LOOPS) and call.name not in workloads.THREAD_CALLS:
         return False
-    if any(
-        each.name in workloads.STREAM_WRITES or workloads.is_housekeeping(each.name) for each in call.chain
-    ):
+    names_called = [*(each.name for each in call.chain), *_run_in_thread(call)]
+    if any(name in workloads.STREAM_WRITES or workloads.is_housekeeping(name) for name in names_called):
         return False
     if _shares_one_thread(call) or _collects(loop, call) or _shares_one_line(loop, call):
         return False
@@ -64,6 +63,14 @@ def _is_awaited_work(loop: Loop, call: Call) -> bool:
     names = (part for each in call.chain for place in places_in(each.inputs) for part in place)
     is_on_database = any(each.role in (Role.QUERY, Role.STORE) for each in loop.calls)
     return not is_on_database and not any(map(storage.is_database, names)) and not _is_in_order(loop, call)
+
+
+def _run_in_thread(call: Call) -> list[str]:
+    """The name of the function that `to_thread` or the like is given."""
+    if call.name not in workloads.THREAD_CALLS or type(call.node) is not cst.Call:
+        return []
+    position = workloads.THREAD_CALLS[call.name]
+    return [last_name(each) for each in positional(call.node)[position : position + 1]]
 
 
 def _collects(loop: Loop, call: Call) -> bool:
@@ -92,10 +99,15 @@ def _is_awaited_itself(call: Call) -> bool:
 
 
 def _is_in_order(loop: Loop, call: Call) -> bool:
-    """Functions in a list are run in their order, and a recursive call walks a structure."""
+    """Functions in a list and the handlers of messages run in order, and recursion walks a structure."""
     node = call.site.node
     is_recursive = any(each.name == each.frame.scope.name and not each.receiver for each in call.chain)
-    return is_recursive or (type(node) is cst.Call and passes.is_item(loop, node.func))
+    is_dispatched = (
+        not call.site.receiver
+        and workloads.is_ordered(call.site.name)
+        and passes.varies(loop, node.func if type(node) is cst.Call else node)
+    )
+    return is_recursive or is_dispatched or (type(node) is cst.Call and passes.is_item(loop, node.func))
 
 
 def _keeps_a_pace(loop: Loop) -> bool:

@@ -54,7 +54,9 @@ def find(loop: Loop) -> list[ItemWrite]:
         if write and passes.is_recurrent(loop, call) and not loop.items.is_periodic(call.step):
             found.setdefault(call.site.node, write)
     return (
-        [] if found and (is_one_off(loop.frame) or size_of_loop(loop) is Size.FIXED) else list(found.values())
+        []
+        if found and (is_one_off(loop.frame) or size_of_loop(loop) <= Size.CONFIGURED)
+        else list(found.values())
     )
 
 
