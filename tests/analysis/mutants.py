@@ -4,6 +4,8 @@ It exits 1 on an internal error, a hang, a finding that points outside its file,
 """
 
 import argparse
+import gc
+import json
 import random
 import signal
 import sys
@@ -16,18 +18,22 @@ from functools import cache
 from importlib.util import decode_source
 from pathlib import Path
 
+from click.testing import CliRunner
 from fixture_cases import FIXTURES
 from markdown_suites import all_examples
 from mutations import mutated
 
 from looplint import repair
-from looplint.audit.survey import audit
+from looplint.cli import main as looplint
 from looplint.config import Options, SettingsFinder
 from looplint.engine import Target, new_workspace
 from looplint.selection import Selection, parse_selectors
 from looplint.source import older
 
 HANG = 60  # seconds of CPU time, for a mutant that takes some hundredths
+
+AUDIT_FORMATS = ["text", "json", "html"]
+CHECK_FORMATS = ["full", "json", "sarif", "github", "gitlab"]
 
 
 @cache
@@ -80,6 +86,19 @@ def watched():
         signal.signal(signal.SIGVTALRM, previous)
 
 
+def report(command, path, style, *options):
+    arguments = [command, path, "--no-cache", "--jobs=1", f"--output-format={style}", *options]
+    result = CliRunner().invoke(looplint, arguments, catch_exceptions=False)
+    gc.unfreeze()  # a run takes its process to end with it
+    assert result.exit_code in (0, 1), result.stderr
+    if style in ("json", "sarif", "gitlab"):
+        json.loads(result.stdout, parse_constant=refuse)
+
+
+def refuse(constant):
+    raise ValueError(f"`{constant}` is not JSON")
+
+
 def examine(seed):
     """Raises if anything is wrong. Otherwise says what kind of mutant it was."""
     path, files = mutant(seed)
@@ -90,7 +109,9 @@ def examine(seed):
         flags = Options(Selection(select=parse_selectors(["ALL"])))
         target = Target(path, SettingsFinder(flags).for_folder(Path.cwd()))
         first = repair.with_fixes(target, new_workspace(), unsafe=True)
-        audit(target, new_workspace())
+        report("audit", path, AUDIT_FORMATS[seed % len(AUDIT_FORMATS)])
+        if seed % 2:
+            report("check", path, CHECK_FORMATS[seed % len(CHECK_FORMATS)], "--select=ALL")
         if first.fixed:
             Path(path).write_bytes(first.after)
             second = repair.with_fixes(target, new_workspace(), unsafe=True)

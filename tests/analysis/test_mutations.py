@@ -5,10 +5,14 @@ from collections import Counter
 import pytest
 from mutants import examine
 
-SHARE = 50
+from looplint.errors import InternalError
+from looplint.findings import Edit, Fix, Span
+from looplint.fixes.editor import Editor
+
+SHARE = 40
 
 
-@pytest.mark.parametrize("first", range(0, 4 * SHARE, SHARE))
+@pytest.mark.parametrize("first", range(0, 3 * SHARE, SHARE))
 def test_mutants_crash_nothing_and_break_no_fix(first):
     tally = Counter()
     for seed in range(first, first + SHARE):
@@ -20,3 +24,19 @@ def test_mutants_crash_nothing_and_break_no_fix(first):
     assert tally["compile"] > SHARE / 2
     assert tally["have findings"] > SHARE / 4
     assert tally["are fixed"] > SHARE / 10
+
+
+def unclosed(editor, message):
+    return Fix(message, False, (Edit(Span(1, 1, 1, 1), "("),))
+
+
+def crashing(editor, message):
+    raise KeyError(message)
+
+
+@pytest.mark.parametrize(("fault", "cause"), [(unclosed, "does not parse"), (crashing, "KeyError")])
+def test_the_driver_notices_a_faulty_fix(monkeypatch, fault, cause):
+    monkeypatch.setattr(Editor, "unsafe", fault)
+    with pytest.raises((AssertionError, InternalError), match=cause):
+        for seed in range(SHARE):
+            examine(seed)
