@@ -36,7 +36,7 @@ class Rewrite:
 
 
 def with_fixes(target: Target, workspace: Workspace, *, unsafe: bool) -> Rewrite:
-    """It ends, since a pass is kept only if it removes its findings and brings no fixed one back."""
+    """It ends, since a pass is kept only if it removes its findings and brings none back without end."""
     rewrite = _start(target, workspace)
     refused: set[str] = set()
     while chosen := _compatible(
@@ -140,7 +140,9 @@ def _apply(rewrite: Rewrite, chosen: Sequence[Finding], target: Target, workspac
         return "its result does not parse"
     if _tally(chosen) - (had - has):
         return "it does not remove the finding"
-    if gained & _tally(rewrite.fixed):
+    # A fix may reveal in one loop what was fixed in another. Each finding may lead to one of each code.
+    at_first, fixed = Counter(each.definition for each in rewrite.unchanged.findings), _tally(rewrite.fixed)
+    if any(fixed[key] + has[key] > at_first[key[1]] for key in gained & fixed):
         return "it brings back a finding that was fixed"
     rewrite.after, rewrite.checked = after, checked
     rewrite.fixed += chosen

@@ -73,6 +73,15 @@ def compiles(source):
 
 
 @contextmanager
+def scratch_project():
+    """In a folder of its own, since the folder above a package is searched for imports and models."""
+    with tempfile.TemporaryDirectory() as scratch:
+        (folder := Path(scratch) / "project").mkdir()
+        with chdir(folder):
+            yield
+
+
+@contextmanager
 def watched():
     def give_up(*_):
         raise TimeoutError("it hangs")
@@ -102,7 +111,7 @@ def refuse(constant):
 def examine(seed):
     """Raises if anything is wrong. Otherwise says what kind of mutant it was."""
     path, files = mutant(seed)
-    with tempfile.TemporaryDirectory() as folder, chdir(folder), watched():
+    with scratch_project(), watched():
         for name, text in files.items():
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_bytes(text.encode())

@@ -43,6 +43,11 @@ OPERATORS = [
     [ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Is, ast.IsNot, ast.In, ast.NotIn],
     [ast.And, ast.Or],
 ]
+NUMBERS = [
+    *"0 1 -1 0.5 1j True 1e-9 1e-29 1e-320 1e29 1e308 1e999 -1e999 10**12 9**9**9 1<<10**12 0**-1".split(),
+    *("(-8)**0.5", "float('nan')", "float('inf')", "9" * 29, "9" * 400, "0x" + "f" * 5000),
+]
+NUMBER = re.compile(r"(?<![\w.'\"])\d[\d.]*\b")
 TOKEN = re.compile(r"\w+|[^\w\s]")
 
 
@@ -148,10 +153,9 @@ def is_read(node):
     return isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
 
 
-@on_the_tree
-def change_a_number(tree, other, chance):
-    numbers = [each for each in of_type(tree, ast.Constant) if type(each.value) in (int, float)]
-    chance.choice(numbers).value = chance.choice([0, 1, -1, 0.5, 1e-9, 10**6, 10**400, 1e308, float("inf")])
+def change_numbers(source, other, chance):
+    new, share = chance.choice(NUMBERS), chance.choice([0.3, 1])
+    return NUMBER.sub(lambda found: f"({new})" if chance.random() < share else found[0], source)
 
 
 @on_the_tree
@@ -175,7 +179,7 @@ def respell(source, other, chance):
 
 OF_THE_TREE = [
     *[change_a_statement, change_an_expression] * 2,
-    *(change_a_number, change_an_operator, change_the_arguments, respell),
+    *(change_numbers, change_an_operator, change_the_arguments, respell),
 ]
 OF_THE_TEXT = [change_a_line, change_a_token, *[change_the_layout] * 4, change_the_white_space]
 

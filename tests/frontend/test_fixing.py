@@ -178,3 +178,21 @@ def test_json_and_sarif_carry_the_edits_and_their_safety(project):
 def test_a_bad_choice_is_named(project, setting, cause):
     project.configure(f"fixes = {{ {setting} }}")
     assert cause in project.refusal()
+
+
+def test_a_fix_may_reveal_in_one_loop_what_was_fixed_in_another(project):
+    loops = "    while not job.done():\n        time.sleep(1)\n"
+    loops += "    while not os.path.exists(path):\n        pass\n"
+    project.write({"a.py": f"import os\nimport time\ndef finish(job, path):\n{loops}"})
+    assert project.codes("--select=LL102,LL303") == ["LL102", "LL303"]
+    assert project.codes("--select=LL102,LL303", "--fix", "--unsafe-fixes") == []
+
+
+def test_fixes_that_undo_each_other_come_to_an_end(project, monkeypatch):
+    def undoing(editor, loop, *_):
+        editor.replace_statement(editor.body_of(loop.node)[0], "pass")
+        return editor.unsafe("a mistake")
+
+    monkeypatch.setitem(fixes.fixers(), "LL102", undoing)
+    project.write({"a.py": "import time\ndef finish(job):\n    while not job.done():\n        pass\n"})
+    assert "brings back a finding" in project.check("--select=LL102,LL303", "--fix", "--unsafe-fixes").stderr

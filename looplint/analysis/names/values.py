@@ -120,9 +120,13 @@ def is_plain(value: Value | None) -> bool:
     return type(value) is Constant or type(value) is Data
 
 
+_EXTREME = 1e30
+
+
 def number_of(value: Value | None) -> float | None:
+    """An extreme number is unknown: it is no real count or time, and sums with it would overflow."""
     if type(value) is Constant and isinstance(value.value, int | float) and not isinstance(value.value, bool):
-        return value.value
+        return value.value if value.value == 0 or 1 / _EXTREME < abs(value.value) < _EXTREME else None
     return None
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 
 import libcst as cst
@@ -109,6 +110,8 @@ def _skip_ahead(replay: _Narrow, bound: Bound) -> int:
     start, step = replay.start(place), limits.stride(bound.moves[0])
     limit = numbers.most(loop.frame, test.comparisons[0].comparator)
     if not (isinstance(start, int) and isinstance(step, int) and step and limit and limit.number):
+        return 0
+    if max(abs(start), abs(step)) > sys.maxsize:
         return 0
     spared = max(int((limit.number - start) / step) - _RUN_UP, 0)
     replay.moved_on[place] = start + spared * step

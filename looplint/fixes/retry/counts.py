@@ -1,5 +1,6 @@
 """Spells the question whether a try is the last, in the loop's own names."""
 
+import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -114,7 +115,7 @@ def _one_less(editor: Editor, stop: cst.BaseExpression) -> str | None:
     if "\n" in editor.text(stop):
         return None
     match stop:
-        case cst.Integer():
+        case cst.Integer() if stop.evaluated_value <= sys.maxsize:  # Python will not print every integer
             return str(stop.evaluated_value - 1)
         case cst.BinaryOperation(operator=cst.Add(), left=other, right=cst.Integer(value="1")):
             return editor.text(other)

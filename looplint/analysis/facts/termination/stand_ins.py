@@ -12,7 +12,7 @@ from looplint.analysis.facts.exits import Decision
 from looplint.analysis.flow.effects import Call, Change, calls_in, places_in
 from looplint.analysis.flow.graph import Label, Step
 from looplint.analysis.names import iterables
-from looplint.analysis.names.values import name_of, number_of
+from looplint.analysis.names.values import Constant, name_of, number_of
 from looplint.libraries import standard, vocabulary
 from looplint.libraries.api import Role
 from looplint.source.syntax import last_name, walk
@@ -59,8 +59,8 @@ def _size(frame: Frame, node: cst.BaseExpression, nesting: int = 0) -> float | N
     value = frame.value(node)
     if name_of(value) in standard.UNREACHABLE_COUNTS:
         return math.inf
-    number = number_of(value)
-    return math.inf if number and number > 2**62 else number
+    is_huge = type(value) is Constant and isinstance(value.value, int | float) and value.value > 2**62
+    return math.inf if is_huge else number_of(value)
 
 
 def _computed(sign: cst.BaseBinaryOp, left: float, right: float) -> float | None:

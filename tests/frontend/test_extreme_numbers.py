@@ -1,0 +1,60 @@
+"""A number that no sum can hold is unknown. It is never an internal error, in a check, a fix or the audit."""
+
+import json
+
+import pytest
+
+LOOPS = """\
+import asyncio, time, requests
+def pause(rows):
+    for row in rows:
+        requests.get(row, timeout=N)
+        time.sleep(N)
+def serve(stop):
+    while not stop.is_set():
+        work()
+        time.sleep(N)
+def send(url, tries=N):
+    for attempt in range(N):
+        try:
+            return requests.post(url, timeout=N)
+        except OSError:
+            time.sleep(N)
+def resend(url):
+    for attempt in range(1, N, N):
+        try:
+            return send(url)
+        except OSError:
+            time.sleep(1)
+def count(url, limit=N):
+    used = N
+    while used < 3 or used < limit:
+        used += N
+        requests.get(url, timeout=1)
+async def wait(job):
+    async with asyncio.timeout(1):
+        while not job.done():
+            await asyncio.sleep(N)
+"""
+EXTREMES = {
+    "infinite": "1e999",
+    "largest": "1e308",
+    "tiny": "1e-320",
+    "long": "9" * 400,
+    "unprintable": "0x" + "f" * 5000,
+}
+
+
+@pytest.mark.parametrize("number", EXTREMES.values(), ids=EXTREMES)
+def test_loops_are_checked_audited_and_fixed(project, number):
+    project.write({"app.py": LOOPS.replace("N", number)})
+    audit = project.run("audit", "--jobs=1", "--output-format=json")
+    assert (audit.exit_code, len(json.loads(audit.stdout)["loops"])) == (0, 6)
+    assert "LL001" not in project.codes("--select=ALL", "--fix", "--unsafe-fixes")
+
+
+@pytest.mark.parametrize("number", ["9" * 400, "10**400"], ids=["literal", "power"])
+def test_a_vast_range_is_still_endless(project, number):
+    loop = f"for _ in range({number}):\n    if job.step():\n        break\n"
+    project.write({"app.py": loop})
+    assert any("an endless range" in each["message"] for each in project.findings("--select=ALL"))
