@@ -79,6 +79,8 @@ class Frame:
             return members.attribute(self, self.value(node.value), node)
         if type(node) is cst.Call:
             return targets.result(self, node, self.target(node))
+        if type(node) is cst.Subscript:
+            return members.subscript(self.value(node.value), node)
         return self._other_value(node)
 
     def _other_value(self, node: cst.CSTNode | None) -> Value | None:
@@ -91,8 +93,6 @@ class Frame:
                 return Constant(node.evaluated_value)
             case cst.Await(expression=inner) | cst.NamedExpr(value=inner) | cst.WithItem(item=inner):
                 return self.value(inner)
-            case cst.Subscript():
-                return members.subscript(self.value(node.value), node)
             case cst.List() | cst.Tuple() | cst.Set() | cst.Dict():
                 return Container()
             case cst.ListComp() | cst.SetComp() | cst.DictComp():

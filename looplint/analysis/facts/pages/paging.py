@@ -54,8 +54,10 @@ def requests_in(loop: Loop) -> list[Call]:
 
 def _prepares_arguments(call: Call) -> bool:
     """`compact(...)` in `client.list_jobs(**compact(...))`."""
-    made = (each for each in call.step.reading.calls if each is not call and vocabulary.is_fetch(each.name))
-    return not vocabulary.is_fetch(call.name) and any(each.receiver and call in each.sent for each in made)
+    made = (each for each in call.step.reading.calls if each.receiver and each is not call)
+    return not vocabulary.is_fetch(call.name) and any(
+        call in each.sent and vocabulary.is_fetch(each.name) for each in made
+    )
 
 
 def _is_handed_up(call: Call) -> bool:
