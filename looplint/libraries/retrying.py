@@ -200,6 +200,9 @@ is_action = Words(
     "send post put upload download connect reconnect publish submit write push save deliver login"
 )
 is_transfer = Words("request fetch download upload post publish urlopen http rpc")
+is_mending = Words("add replace trust install create repair fix remove unlink delete")
+is_local_wait = Words("open fopen lock flock lockf acquire")  # they fail while a file is missing or held
+is_loading = Words("load read")
 is_command = Words("execute invoke")
 is_waiting = Words("wait await poll until verify")
 is_service = Words("run serve forever listen consume loop poll process handle watch main start")

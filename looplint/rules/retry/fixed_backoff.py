@@ -44,7 +44,7 @@ def stock(url):
 - A pause that the server chooses, as with `Retry-After`.
 - A pause that comes from a call or a schedule that is out of sight.
 - The interval of a poll: a pause in a function that is named for waiting, or before the first try.
-- A tick that follows success too.
+- A tick that follows success too, and a retry on a local file or lock, which loads no server.
 - `sleep(0)`, which only lets other tasks run.
 - backoff's `expo`, stamina and tenacity's `wait_random_exponential`, which grow and have jitter.
 """

@@ -42,6 +42,7 @@ def stock(url, item):
 - Layers that try again on different errors.
 - An inner layer whose last error never reaches the outer one.
 - A client with `max_retries=0`, and one whose settings are out of sight.
+- A helper whose cap is left at one try, and a retry on a local file or lock.
 - A service that goes on after a retry has given up.
 """
 

@@ -42,6 +42,7 @@ def exchange_rate(url, tries=5):
 ## Silent on
 
 - Going round as part of a protocol: `WATCH` and compare-and-swap, `EINTR`, a name that is taken.
+- A handler that puts right what the error names.
 - Asking a person again, and a call whose input shrinks or changes.
 - A service, which has no success to end on, and a retry that a stop signal can end.
 - A retry that lasts only while a thread lives, or that counts only failures with no progress.

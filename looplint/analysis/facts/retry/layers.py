@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
+from looplint.analysis.facts.bounds import Limit
 from looplint.analysis.facts.retry import clients, policies, starts, turns, wording
 from looplint.analysis.flow.effects import Call
 from looplint.analysis.flow.graph import Kind, Step
 from looplint.analysis.flow.places import place_of
 from looplint.analysis.flow.raising import caught_names
 from looplint.analysis.names import iterables
+from looplint.analysis.names.targets import passed
 from looplint.analysis.names.values import name_of, number_of
 from looplint.libraries import exceptions, retrying
-from looplint.source.syntax import last_name, quote
+from looplint.source.syntax import is_spread, last_name, quote, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.facts.retry.policies import RetryPolicy
@@ -111,9 +113,25 @@ def _is_absorbed(step: Step, outer: Layer) -> bool:
 def _behind(call: Call) -> Iterator[Layer]:
     if helper := call.target.helper:
         yield from filter(None, map(_of_policy, policies.on_function(helper)))
-        yield from _loops_in(helper)
+        yield from (each for each in _loops_in(helper) if not _is_left_off(each, call))
     elif found := clients.retries_behind(call):
         yield Layer(found.node, found.tries, found.errors, found.errors, found.library)
+
+
+def _is_left_off(layer: Layer, call: Call) -> bool:
+    """The helper's cap is a parameter that this call leaves at, or sets to, a single try."""
+    function, node = call.target.function, call.node
+    if layer.tries or not layer.limit or not function or type(node) is not cst.Call or is_spread(node):
+        return False
+    given, parts = passed(function, node), list(walk(layer.limit))
+    extra = any(isinstance(getattr(each, "operator", None), cst.Add | cst.LessThanEqual) for each in parts)
+    names = {each.value for each in parts if type(each) is cst.Name}
+    counts = (
+        number_of(call.frame.value(given.get(each.name.value, each.default)))
+        for each in function.scope.parameters
+        if each.name.value in names and retrying.is_try_count(each.name.value)
+    )
+    return any(count is not None and count + extra <= 1 for count in counts)
 
 
 def _loops_in(frame: Frame) -> Iterator[Layer]:
@@ -137,9 +155,10 @@ def _of_loop(loop: Loop) -> Iterator[tuple[Layer, list[Step]]]:
     lets_out = any(not name[:1].isupper() for name in raised)
     for handler in (step for step in loop.own_steps if step.kind is Kind.HANDLER):
         tried = [step for step in loop.steps if any(edge.target is handler for edge in step.edges)]
-        # A limit inside the work that is tried belongs to a layer below.
-        below = [each for each in loop.exits.decisions if each.step in tried and not each.step.is_test]
-        if _is_retried(loop, handler, tried) and not loop.bounds.unbounded_cycle([handler], ignoring=below):
+        # A limit inside the work that is tried belongs to a layer below, and a stop signal is no limit.
+        others = [each for each in loop.exits.decisions if each.step in tried and not each.step.is_test]
+        others += [each.decision for each in loop.bounds.all if each.limit is Limit.STOP]
+        if _is_retried(loop, handler, tried) and not loop.bounds.unbounded_cycle([handler], ignoring=others):
             takes = frozenset(handler.catches)
             if _picks_errors(loop, handler):
                 takes -= exceptions.CATCH_ALL
@@ -162,7 +181,7 @@ def _picks_errors(loop: Loop, handler: Step) -> bool:
 def _is_retried(loop: Loop, handler: Step, tried: list[Step]) -> bool:
     """A call in an inner loop is no retry of this loop's own, so its shape has to tell."""
     if retry := next((each for each in loop.retry.retries if each.failure.step is handler), None):
-        return retry.call.name not in exceptions.CLEANUPS
+        return retry.call.name not in exceptions.CLEANUPS and not retry.is_local
     items = {write.place for write in loop.next_item.reading.writes} if loop.next_item else set()
     is_same_work = wording.counts_retries(loop) or all(items.isdisjoint(step.reading.reads) for step in tried)
     is_inner = any(

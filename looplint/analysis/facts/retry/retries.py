@@ -64,7 +64,20 @@ class Retry:
             if step.handler is self.failure.step
         ):
             return None
-        return self._loop.cycle(self._route, self._leaves_the_retry)
+        cycle = self._loop.cycle(self._route, self._leaves_the_retry)
+        return None if cycle and self._follows_a_random_pick else cycle
+
+    @property
+    def _follows_a_random_pick(self) -> bool:
+        """`listen()` after `bind(random_port)` on the same socket is another job each time."""
+        owner, dataflow = place_of(self.call.site.receiver), self._loop.dataflow
+        return owner is not None and any(
+            given.role is Role.RANDOM and not self._picks_a_server(given)
+            for call in self._loop.calls
+            if call.step.index < self.call.step.index and place_of(call.site.receiver) == owner
+            if call.outer is None and self._loop.is_temporary(owner[:1])
+            for given in calls_in(dataflow.direct(call.sent))
+        )
 
     @cached_property
     def unbounded_cycle(self) -> Cycle | None:
@@ -143,6 +156,16 @@ class Retry:
         return any(each.is_final and self.call in each.sources for each in self._loop.exits.decisions)
 
     @property
+    def is_local(self) -> bool:
+        """It is about a file or a lock, so no server bears the tries."""
+        call = self.call
+        opened = calls_in(self._loop.dataflow.direct(call.inputs)) if retrying.is_loading(call.name) else []
+        return not self.failure.is_remote and any(
+            each.role is Role.LOCAL or (each.role is Role.UNKNOWN and retrying.is_local_wait(each.name))
+            for each in (call, *opened)
+        )
+
+    @property
     def is_meant(self) -> bool:
         """With no pause and no sign of a remote call, a handler may be a parser's or a solver's next move."""
         failure, steps = self.failure, [edge.source for edge in self.cycle or ()]
@@ -188,7 +211,7 @@ class Retry:
             map(self._is_repair, self._alterations.intersection(edge.writes))
         ):
             return True
-        if step.handler is failure.step and (step.reading.yields or _is_one_shot(step)):
+        if step.handler is failure.step and (step.reading.yields or _is_one_shot(step) or self._mends(step)):
             return True
         if not step.calls and step.handler is not failure.step:
             return False
@@ -197,6 +220,16 @@ class Retry:
         if step.handler is failure.step and self._settles_an_exit(step):
             return True
         return failure.is_picked_out_by(step) or any(call.role is Role.PROMPT for call in step.calls)
+
+    def _mends(self, step: Step) -> bool:
+        """`keys.add(error.host, error.key)` puts right what the error names."""
+        return any(
+            len(place) > 1 and place[0] in self.failure.error_names
+            for call in step.reading.calls
+            if call.role in (Role.UNKNOWN, Role.HELPER, Role.LOCAL) and retrying.is_mending(call.name)
+            if not vocabulary.is_error(call.name)
+            for place in places_in(call.sent)
+        )
 
     def _settles_an_exit(self, step: Step) -> bool:
         """The handler completes a future whose `done()` ends the loop, or finds that it is complete."""

@@ -31,7 +31,7 @@ class PlainPause:
 
 def find(loop: Loop) -> PlainPause | None:
     for retry in loop.retry.retries:
-        if _is_poll(loop, retry):
+        if _is_poll(loop, retry) or retry.is_local:
             continue
         judged = [_judge(loop, retry, each) for each in pauses.timed(loop) if _follows(loop, retry, each)]
         known = [each for each in judged if each]

@@ -18,6 +18,7 @@ from looplint.analysis.facts.termination.evaluation import Evaluator
 from looplint.analysis.facts.termination.reads import Read, read_by
 from looplint.analysis.facts.termination.terms import Escape, Known, Raised, Steady, Term
 from looplint.analysis.flow import raising
+from looplint.analysis.flow.cycles import making
 from looplint.analysis.flow.effects import Call
 from looplint.analysis.flow.graph import Kind, Label, Step
 from looplint.analysis.names.iterables import asked_until_sentinel
@@ -56,11 +57,21 @@ def find(loop: Loop) -> Spin | None:
             handler = _handler_for_the_end(call)
             if handler and read.is_doubtful:
                 continue
-            if run := _search(loop, call, read, (), count()):
+            if (run := _search(loop, call, read, (), count())) and not _counts_passes(loop):
                 deciding = {each.step for each in loop.exits.decisions}
                 tests = {step: outcome for step, outcome in run.tests.items() if step in deciding}
                 return Spin(call, read, tests, handler)
     return None
+
+
+def _counts_passes(loop: Loop) -> bool:
+    """A cap on passes ends the spin. It counts even if a caller can switch it off."""
+    return any(
+        type(write.value) is cst.Integer and not loop.cycle(avoid=making([write]))
+        for bound in loop.bounds.all
+        for write in bound.moves
+        if bound.decision.is_final and write.step.region is loop.region
+    )
 
 
 def _handler_for_the_end(call: Call) -> Step | None:
@@ -116,7 +127,8 @@ class _Run(Evaluator):
                 step = self._after(step)
             if not self._has_read:
                 raise Escape
-            if self.store == before and len(self.mutated) == mutations:
+            # Only after the first pass is it known which value is the stream.
+            if lap and self.store == before and len(self.mutated) == mutations:
                 return
             # What still changes after the first passes, such as a count, may come to anything.
             self.store.update({key: None for key in before if lap > 1 and self.store.get(key) != before[key]})
@@ -228,6 +240,8 @@ class _Run(Evaluator):
         if name and role is Role.PURE and not target.is_guess and "()" not in name:
             if target.api.may_reject and None in given:
                 raise Escape
+            if self._stream is not None and self._stream in given:
+                return None  # `len(stream)` may be what is left of it
             return terms.applied(name, given)
         if type(node.func) is not cst.Attribute:
             raise Escape

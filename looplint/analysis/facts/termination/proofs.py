@@ -9,9 +9,10 @@ import libcst as cst
 from looplint.analysis.facts.bounds import Bound, Limit
 from looplint.analysis.flow.effects import Change, Write
 from looplint.analysis.flow.graph import Step
-from looplint.analysis.flow.places import place_of
+from looplint.analysis.flow.places import Place, place_of
 from looplint.libraries import vocabulary
 from looplint.libraries.api import Role
+from looplint.source.syntax import last_name
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -45,6 +46,8 @@ def _nears_its_end(loop: Loop, test: Step) -> bool:
 
 def _is_used_up(loop: Loop, test: Step) -> bool:
     """`while parser.tokens:` round `parser.next_token()`, with nothing put back."""
+    if type(test.node) is cst.Call and last_name(test.node) == "empty":
+        return _is_drained(loop, place_of(test.node.func))
     place = place_of(test.node)
     if place is None or len(place) < 2 or test not in loop.region.guard:
         return False
@@ -52,6 +55,12 @@ def _is_used_up(loop: Loop, test: Step) -> bool:
     return loop.is_invariant(frozenset((place,))) and any(
         place_of(call.site.receiver) in (place, place[:-1]) for call in takes
     )
+
+
+def _is_drained(loop: Loop, asked: Place | None) -> bool:
+    """`while not jobs.empty():` round `jobs.get()`, with no `put`."""
+    names = {call.name for call in loop.calls if asked and place_of(call.receiver) == asked[:-1]}
+    return any(name.startswith("get") for name in names) and not any(map(vocabulary.is_adding, names))
 
 
 def _is_hard(bound: Bound) -> bool:
