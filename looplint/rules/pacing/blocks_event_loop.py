@@ -38,7 +38,7 @@ async def reach(device):
 - Work that is handed to `asyncio.to_thread` or an executor.
 - Passes that go through `async with` or `async for`.
 - Clients that are not known to be synchronous, local files, and loops that compute and then end.
-- A call that is three or more helpers down, and that they make only under a condition.
+- A call that is three or more synchronous helpers down, and that they make only under a condition.
 - A `get`, `join` or `wait` after a test has shown that it returns at once.
 - The last sleep of a process that is ending, and one that a switch picks in place of its awaited twin.
 

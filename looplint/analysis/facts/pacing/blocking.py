@@ -43,7 +43,7 @@ def blocking_calls(loop: Loop) -> list[Blocking]:
                 for name, cure in waiting.ASYNCHRONOUS_FORMS.items()
                 if call.library_name.startswith(name)
             )
-            is_in_coroutine = _is_coroutine(call.chain[-1])
+            is_in_coroutine = detours.is_in_a_coroutine(call.chain[-1])
             found.setdefault(
                 call.site, Blocking(call, next(cures, _IN_A_THREAD) if is_in_coroutine else _IN_A_THREAD)
             )
@@ -118,20 +118,21 @@ def _has_an_awaited_twin(sleep: Call) -> bool:
     )
 
 
-def _is_coroutine(call: Call) -> bool:
-    function = call.step.frame.scope.function
-    return bool(function and function.asynchronous)
-
-
 def _runs_on_the_event_loop(call: Call) -> bool:
     """A coroutine that is only made runs elsewhere, and one with a loop of its own is judged there."""
     for outer, inner in zip(call.chain, call.chain[1:], strict=False):
         scope = inner.step.frame.scope
-        if _is_coroutine(inner) and (not outer.is_awaited or inner.step.region or inner.is_repeated):
+        if detours.is_in_a_coroutine(inner) and (
+            not outer.is_awaited or inner.step.region or inner.is_repeated
+        ):
             return False
         if scope.body.is_generator or not scope.decorators <= waiting.TRANSPARENT_DECORATORS:
             return False  # it runs later, or a decorator may send it to a thread
-        if outer.is_awaited and not _is_coroutine(inner) and type(outer.step.node) is cst.WithItem:
+        if (
+            outer.is_awaited
+            and not detours.is_in_a_coroutine(inner)
+            and type(outer.step.node) is cst.WithItem
+        ):
             return False
     return True
 

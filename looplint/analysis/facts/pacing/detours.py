@@ -16,6 +16,11 @@ def is_remote_possibility(call: Call) -> bool:
 
 
 def is_deep_and_optional(call: Call) -> bool:
-    """Too little to show that the call is ever made, as a bug must."""
-    chain = call.chain
-    return len(chain) > 3 and any(link.step.conditions or link.step.handler for link in chain[1:])
+    """Too little to show that the call is ever made, as a bug must. Coroutines on the way do not count."""
+    below = [link for link in call.chain[1:] if not is_in_a_coroutine(link)]
+    return len(below) > 2 and any(link.step.conditions or link.step.handler for link in below)
+
+
+def is_in_a_coroutine(call: Call) -> bool:
+    function = call.step.frame.scope.function
+    return bool(function and function.asynchronous)
