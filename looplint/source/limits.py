@@ -37,11 +37,12 @@ _CHAINS: dict[type, str] = {
     ast.Compare: "ops",
     ast.Assign: "targets",
     ast.comprehension: "ifs",
-    **dict.fromkeys((ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp), "generators"),
     **dict.fromkeys((ast.With, ast.AsyncWith), "items"),
 }
 # Each way of leaving a `try` gets a copy of its `finally`, so one inside another multiplies the work.
 _LEVELS_OF_A_FINALLY = 100
+_LEVELS_OF_A_CLAUSE = 10  # each `for` of a comprehension is a loop inside the last, as with indentation
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _LONG_IMPORT = re.compile(rf"\b(?:import|from) +\w++(?:\.\w++){{{MAX_NESTING}}}")
 _LEAVES = frozenset({ast.Name, ast.Constant})
 
@@ -104,7 +105,7 @@ def _is_plainly_shallow(node: ast.AST, lines: Sequence[str], room: int) -> bool:
     if first == node.end_lineno:  # on a line that it may share with many others
         return (node.end_col_offset or 0) - node.col_offset < room
     text = "".join(lines[first - 1 : node.end_lineno])
-    room -= text.count("finally") * _LEVELS_OF_A_FINALLY
+    room -= text.count("finally") * _LEVELS_OF_A_FINALLY + text.count("for ") * _LEVELS_OF_A_CLAUSE
     if len(text) < room:
         return True
     return most_levels(text) < room
@@ -120,6 +121,8 @@ def _links_in(node: ast.AST) -> int:
     """The levels of a chain that `ast` keeps flat, beyond the first."""
     if type(node) in _CHAINS:
         return max(len(getattr(node, _CHAINS[type(node)])) - 1, 0)
+    if isinstance(node, _COMPREHENSIONS):
+        return (len(node.generators) - 1) * _LEVELS_OF_A_CLAUSE
     if type(node) is ast.alias:
         return node.name.count(".")
     return (node.module or "").count(".") if type(node) is ast.ImportFrom else 0

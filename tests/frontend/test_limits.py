@@ -36,7 +36,7 @@ CHAINS = {
 TOO_DEEP = {
     **{name: chain(MAX_NESTING + 1) for name, chain in CHAINS.items()},
     **{f"long_{name}": chain(30_000) for name, chain in CHAINS.items()},
-    "clauses": "x = [a" + " for a in b" * 2000 + "]",
+    "clauses": "x = [a" + " for a in b" * 102 + "]",
     "bound": "def f[T: a" + "+a" * 30_000 + "](): pass",
     "finally": "".join(indent("try: a()\nfinally:\n", " " * depth) for depth in range(18)) + " " * 18 + "b()",
 }
@@ -50,8 +50,10 @@ TOO_DEEP_FOR_LIBCST = {
     "strings": "x = " + "'a' " * 30_000,
     "strings_after_strings": "x = " + ("'' " * 2900 + "t'{") * 10 + "a" + "}'" * 10,
 }
+# One for each way in which a parser or the analysis descends.
+RECURSIVE = ("sum", "power", "conjunction", "attribute", "negation", "ternary", "elif", "contexts", "import")
 DEEP = {
-    **{name: chain(MAX_NESTING - 10) for name, chain in CHAINS.items()},
+    **{name: CHAINS[name](MAX_NESTING - 10) for name in RECURSIVE},
     "strings": "x = " + "'a' " * 2990,
     "brackets": "x = " + "[" * 100 + "-" * 800 + "a" + "]" * 100,
     "formats": "x = t'" + "{a:" * 300 + "}" * 300 + "'",

@@ -16,7 +16,7 @@ from looplint.analysis.facts.retry import pauses, starts, turns
 from looplint.analysis.facts.retry.arithmetic import UNKNOWN, Arithmetic, Known, Opaque, Overflow, Setting
 from looplint.analysis.flow.cycles import Avoid
 from looplint.analysis.flow.effects import NOTHING, Call, Change, Write, places_in
-from looplint.analysis.flow.graph import Edge, Kind, Label, Step
+from looplint.analysis.flow.graph import Edge, Graph, Kind, Label, Step
 from looplint.analysis.flow.places import Place, contains, place_of
 from looplint.analysis.names.targets import passed
 from looplint.libraries import exceptions
@@ -168,9 +168,7 @@ class _Run(Arithmetic):
             self._replay.largest_float = max(self._replay.largest_float, result)
 
     def is_amount(self, node: cst.CSTNode) -> bool:
-        place = place_of(node)
-        tests = (step for step in self.frame.graph.steps if step.node and place in step.reading.reads)
-        return any(place in _amounts(step) for step in tests)
+        return self.frame.graph.remember(_is_amount, place_of(node))
 
     def other_call(self, node: cst.Call) -> Known:
         pause, target = self._replay.pause, self.frame.target(node)
@@ -309,6 +307,10 @@ class _Run(Arithmetic):
 def _is_small(helper: Frame) -> bool:
     body = helper.scope.body
     return not (body.has_loop or body.is_generator) and len(helper.graph.steps) <= _LARGEST_HELPER
+
+
+def _is_amount(graph: Graph, place: Place | None) -> bool:
+    return any(place in _amounts(step) for step in graph.steps if step.node and place in step.reading.reads)
 
 
 def _amounts(step: Step) -> Iterator[Place | None]:
