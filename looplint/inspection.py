@@ -54,15 +54,16 @@ def _faults(module: Module, rules: list[Rule], obey_signs: bool) -> Iterator[_Fo
 
     loop_checks = [(rule, rule.check_loop) for rule in rules if rule.check_loop]
     definition_checks = [(rule, rule.check_definition) for rule in rules if rule.check_definition]
+    loop_signs = dict.fromkeys(rule.loop_sign for rule, _ in loop_checks)
     for code in module.excerpts():
         if code.entry.loops:
-            signs = {sign: is_possible(sign, code) for sign in {rule.loop_sign for rule, _ in loop_checks}}
-            asked = [(rule, check) for rule, check in loop_checks if signs[rule.loop_sign]]
+            shown = [sign for sign in loop_signs if is_possible(sign, code)]
+            asked = [(rule, check) for rule, check in loop_checks if rule.loop_sign in shown] if shown else ()
             for loop in module.loops(code) if asked else ():
                 for rule, check in asked:
                     if loop.cycling or rule.sees_single_passes:
                         yield from ((rule, loop.frame.scope, fault) for fault in check(loop))
-        for rule, check_definition in definition_checks:
+        for rule, check_definition in definition_checks if code.may_define else ():
             for definition in module.definitions(code) if is_possible(rule.definition_sign, code) else ():
                 yield from ((rule, definition.frame.scope, fault) for fault in check_definition(definition))
     for policy in policies.find(module):

@@ -168,8 +168,10 @@ def _coarse(value: Value) -> Value:
 def _is_stub(scope: Scope) -> bool:
     """A body that is there to be overridden says nothing about what will run."""
     assert scope.function
-    for line in scope.function.body.body:
+    for line in reversed(scope.function.body.body):
         for statement in line.body if type(line) is cst.SimpleStatementLine else [line]:
+            if type(statement) not in (cst.Pass, cst.Expr, cst.Raise):
+                return False
             match statement:
                 case cst.Pass() | cst.Expr(value=cst.Ellipsis() | cst.SimpleString()):
                     pass

@@ -38,6 +38,10 @@ class Role(Enum):
     HELPER = auto()  # the checked code's own function
     UNKNOWN = auto()
 
+    __hash__ = (
+        object.__hash__
+    )  # that of `Enum` is written in Python, and sets of these are asked all the time
+
 
 REMOTE = frozenset({Role.REQUEST, Role.QUERY, Role.STORE})
 MUTATORS = frozenset({Role.GROW, Role.SHRINK, Role.EDIT})

@@ -4,9 +4,10 @@ import ast
 import re
 import warnings
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 import libcst as cst
 from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
@@ -25,6 +26,13 @@ _INDENTATION = re.compile(r"[ \t]*")
 _UP_TO_A_FORM_FEED = re.compile(r"^[ \t\f]*\f", re.MULTILINE)
 
 
+class _Positions(MetadataWrapper):
+    def visit_batched(self, visitors: Iterable[cst.BatchableCSTVisitor], *given: Any) -> cst.CSTNode:
+        """LibCST would walk the whole tree for no visitor at all."""
+        visitors = list(visitors)
+        return super().visit_batched(visitors, *given) if visitors else self.module
+
+
 @dataclass(eq=False)
 class Fragment:
     tree: cst.Module
@@ -35,7 +43,7 @@ class Fragment:
     @cached_property
     def positions(self) -> Mapping[cst.CSTNode, CodeRange]:
         # The dearest step of all, so it is taken only for a fragment that has a finding.
-        return MetadataWrapper(self.tree, unsafe_skip_copy=True).resolve(PositionProvider)
+        return _Positions(self.tree, unsafe_skip_copy=True).resolve(PositionProvider)
 
     @cached_property
     def parents(self) -> dict[int, cst.CSTNode]:
@@ -55,6 +63,7 @@ class SourceFile:
         self._fragments: dict[Entry, Fragment] = {}
         self._holders: dict[int, Fragment] = {}  # by the identity of a node
         self._unindexed: list[Fragment] = []
+        self._by_name: dict[int, dict[str, list[Entry]]] = {}
         self.parsed_lines = 0
         self._older_text: str | None = None  # if `ast` cannot read the text as it is
         self.entries = self._outline()
@@ -72,9 +81,26 @@ class SourceFile:
         """The lines as `ast` can read them: with newer syntax than this Python's respelled."""
         return self.lines if self._older_text is None else self._older_text.split("\n")
 
+    def entries_by_name(self, entries: Sequence[Entry]) -> Mapping[str, list[Entry]]:
+        """Of the module's entries, or a class's."""
+        if (found := self._by_name.get(id(entries))) is None:
+            found = self._by_name[id(entries)] = {}
+            for entry in entries:
+                for name in dict.fromkeys(entry.names):
+                    found.setdefault(name, []).append(entry)
+        return found
+
     def lines_assigning(self, attribute: str) -> list[int]:
         """Kept when the file shrinks, since every search through a class's bases asks for it."""
         return self._assigned_attributes.get(attribute, [])
+
+    def lines_sharing(self, name: str) -> list[int] | None:
+        """Those that declare it `global` or `nonlocal`."""
+        return self._declared_shared.get(name)
+
+    @cached_property
+    def _declared_shared(self) -> dict[str, list[int]]:
+        return self.index.declared_shared
 
     @cached_property
     def _assigned_attributes(self) -> dict[str, list[int]]:

@@ -24,6 +24,7 @@ class TextIndex:
     def __init__(self, text: str, lines: list[str]) -> None:
         self._text = text
         self._lines = lines
+        self._members_called: dict[str, set[str]] = {}
         self._found: dict[str, list[int]] = {}
         self._shown: dict[re.Pattern[str], bool] = {}
 
@@ -77,6 +78,13 @@ class TextIndex:
     @cached_property
     def words(self) -> set[str]:
         return set(re.findall(r"\w+", self._text))
+
+    def members_called(self, owner: str) -> set[str]:
+        """What stands between each `owner.` and the next bracket."""
+        if owner not in self._members_called:
+            rests = self._text.split(f"{owner}.")[1:]
+            self._members_called[owner] = {rest.partition("(")[0] for rest in rests}
+        return self._members_called[owner]
 
     def lines_with(self, *signs: str) -> list[int]:
         return self._lines_at(position for sign in signs for position in self._positions(sign))

@@ -12,6 +12,7 @@ import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -83,15 +84,27 @@ def refuse_long_imports(lines: Sequence[str]) -> None:
 def refuse_deep_nesting(tree: ast.Module, lines: Sequence[str]) -> None:
     """Walks only the statements whose text leaves room for doubt, which few do."""
     pending: list[tuple[Any, int, int]] = [(tree, 0, 1)]
+    ends = list(accumulate(map(len, lines), initial=0))
+    has_finally = "finally" in "".join(lines)
+
+    def is_short(node: Any, room: int) -> bool:
+        is_bare = isinstance(node, ast.stmt) and not (has_finally or getattr(node, "decorator_list", None))
+        return is_bare and ends[node.end_lineno] - ends[node.lineno - 1] < room
+
     while pending:
         node, depth, line = pending.pop()
         depth += _links_in(node)
         line = node.lineno if isinstance(node, ast.stmt) else line
         if depth > MAX_NESTING:
             raise too_deep(line)
-        inner = [each for each in ast.iter_child_nodes(node) if each._fields and type(each) not in _LEAVES]
         if type(node) is ast.Module or type(node) is ast.ClassDef:
-            inner = [each for each in inner if not _is_plainly_shallow(each, lines, MAX_NESTING - depth - 2)]
+            room = MAX_NESTING - depth - 2
+            doubtful = (each for each in ast.iter_child_nodes(node) if not is_short(each, room))
+            inner = [each for each in doubtful if not _is_plainly_shallow(each, lines, room)]
+        else:
+            inner = [
+                each for each in ast.iter_child_nodes(node) if each._fields and type(each) not in _LEAVES
+            ]
         final = set(getattr(node, "finalbody", ()))
         pending += [
             (each, depth + (_LEVELS_OF_A_FINALLY if each in final else 1), line) for each in inner[::-1]
@@ -132,7 +145,7 @@ def _links_in(node: ast.AST) -> int:
 def room_to_recurse(frames: int) -> Iterator[None]:
     """So many more, however deep the caller stands."""
     limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(sum(1 for _ in traceback.walk_stack(None)) + frames)
+    sys.setrecursionlimit(len(list(traceback.walk_stack(None))) + frames)
     try:
         yield
     finally:

@@ -1,8 +1,10 @@
-"""Walking and quoting LibCST nodes, without the cost of its visitors."""
+"""Walking and quoting LibCST nodes, without the cost of its visitors.
+
+Its classes are abstract ones, so `isinstance` and a `case` that fails are slow. Busy code asks `type(node)`.
+"""
 
 import dataclasses
 from collections.abc import Iterator, Sequence
-from functools import cache
 
 import libcst as cst
 
@@ -17,21 +19,29 @@ _CODE_FIELDS = frozenset(
     right slice star_arg star_kwarg step subject target targets test type upper value kwds""".split()
 )
 _NOT_NODES = frozenset({type(None), str, cst.MaybeSentinel})
+_TEXTS = frozenset({cst.SimpleString, cst.FormattedString, cst.TemplatedString, cst.ConcatenatedString})
 _FIXED_PARTS = (cst.FormattedStringText, cst.TemplatedStringText)
+_EXPRESSIONS = frozenset(
+    kind for kind in vars(cst).values() if isinstance(kind, type) and issubclass(kind, cst.BaseExpression)
+)
 _LONGEST_QUOTE = 48
 _PRINTER = cst.Module(body=[])
 
 
-@cache
-def _code_fields(node_type: type[cst.CSTNode]) -> tuple[str, ...]:
-    if issubclass(node_type, cst.Name | cst.BaseNumber | cst.SimpleString | cst.FormattedStringText):
-        return ()
-    return tuple(field.name for field in dataclasses.fields(node_type) if field.name in _CODE_FIELDS)
+class _CodeFields(dict[type[cst.CSTNode], tuple[str, ...]]):
+    def __missing__(self, kind: type[cst.CSTNode]) -> tuple[str, ...]:
+        is_leaf = issubclass(kind, cst.Name | cst.BaseNumber | cst.SimpleString | cst.FormattedStringText)
+        names = (field.name for field in dataclasses.fields(kind) if field.name in _CODE_FIELDS)
+        self[kind] = () if is_leaf else tuple(names)
+        return self[kind]
+
+
+_FIELDS = _CodeFields()
 
 
 def children(node: cst.CSTNode) -> list[cst.CSTNode]:
     found: list[cst.CSTNode] = []
-    for name in _code_fields(type(node)):
+    for name in _FIELDS[type(node)]:
         value = getattr(node, name)
         kind = type(value)
         if kind is tuple or kind is list:
@@ -46,7 +56,13 @@ def walk(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
     while pending:
         node = pending.pop()
         yield node
-        pending.extend(reversed(children(node)))
+        if type(node) is not cst.Name:
+            pending += reversed(children(node))
+
+
+def statements_in(node: cst.CSTNode) -> list[cst.CSTNode]:
+    """Like `children`, but no expression."""
+    return [each for each in children(node) if type(each) not in _EXPRESSIONS]
 
 
 def clauses(node: Comprehension) -> list[cst.CompFor]:
@@ -80,7 +96,7 @@ def header_ends(node: cst.CSTNode) -> tuple[cst.CSTNode, cst.CSTNode]:
 
 def unpack(node: cst.CSTNode) -> list[cst.BaseExpression] | None:
     """The elements of a tuple, list or set display that has no `*`."""
-    if isinstance(node, cst.Tuple | cst.List | cst.Set) and all(
+    if (type(node) is cst.Tuple or type(node) is cst.List or type(node) is cst.Set) and all(
         type(element) is cst.Element for element in node.elements
     ):
         return [element.value for element in node.elements]
@@ -124,6 +140,8 @@ def is_spread(call: cst.Call) -> bool:
 
 def literal_text(node: cst.CSTNode) -> str | None:
     """The fixed parts of a string literal, with `{}` for each part that is filled in."""
+    if type(node) not in _TEXTS:
+        return None
     match node:
         case cst.SimpleString():
             return node.raw_value

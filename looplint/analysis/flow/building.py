@@ -35,6 +35,10 @@ class _Jump(Enum):
     FAIL = auto()  # an exception that no `raise` here asked for
 
 
+_JUMPS: dict[type, _Jump] = {cst.Break: _Jump.BREAK, cst.Continue: _Jump.CONTINUE, cst.Return: _Jump.RETURN}
+_BRANCHING = frozenset({cst.If, cst.For, cst.While, cst.Try, cst.TryStar, cst.With, cst.Match, cst.Assert})
+
+
 @dataclass
 class _InLoop:
     head: Step
@@ -87,8 +91,8 @@ class _Builder:
             region.members.add(step)
             region = region.parent
         self.connect(loose, step)
-        step.is_guarded = any(type(each) is _InTry for each in self._around)
-        if step.is_guarded and node and kind is not Kind.HANDLER and not isinstance(node, _NEVER_FAIL):
+        step.is_guarded = _InTry in map(type, self._around)
+        if step.is_guarded and node and kind is not Kind.HANDLER and type(node) not in _NEVER_FAIL:
             self._jump(_Jump.FAIL, [(step, Label.RAISED)])
         return step
 
@@ -99,9 +103,11 @@ class _Builder:
         return loose
 
     def _statement(self, node: cst.CSTNode, loose: Loose) -> Loose:
+        if type(node) is cst.SimpleStatementLine:
+            return self.block(node.body, loose)
+        if type(node) not in _BRANCHING:
+            return self._simple(node, [(self._step(Kind.ACTION, node, loose), Label.NEXT)])
         match node:
-            case cst.SimpleStatementLine():
-                return self.block(node.body, loose)
             case cst.If():
                 return self._if(node, loose)
             case cst.For() | cst.While():
@@ -119,22 +125,17 @@ class _Builder:
                         _Jump.RAISE, [(self._step(Kind.JOIN, node, failed), Label.NEXT)], "AssertionError"
                     )
                 return passed
-        return self._simple(node, [(self._step(Kind.ACTION, node, loose), Label.NEXT)])
+        raise AssertionError(type(node))
 
     def _simple(self, node: cst.CSTNode, loose: Loose) -> Loose:
-        match node:
-            case cst.Break():
-                self._jump(_Jump.BREAK, loose)
-            case cst.Continue():
-                self._jump(_Jump.CONTINUE, loose)
-            case cst.Return():
-                self._jump(_Jump.RETURN, loose)
-            case cst.Raise():
-                self._jump(_Jump.RAISE, loose, self._raised_name(node))
-            case cst.Expr(value=cst.Call() as call) if self._never_returns(call):
-                self._jump(_Jump.RAISE, loose, "SystemExit")
-            case _:
-                return loose
+        if type(node) in _JUMPS:
+            self._jump(_JUMPS[type(node)], loose)
+        elif type(node) is cst.Raise:
+            self._jump(_Jump.RAISE, loose, self._raised_name(node))
+        elif type(node) is cst.Expr and type(node.value) is cst.Call and self._never_returns(node.value):
+            self._jump(_Jump.RAISE, loose, "SystemExit")
+        else:
+            return loose
         return []
 
     def _raised_name(self, node: cst.Raise) -> str:

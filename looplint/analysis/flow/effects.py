@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import libcst as cst
 
 from looplint.analysis.flow.places import Place
+from looplint.analysis.names.targets import passed
 from looplint.analysis.names.values import Constant, External, name_of
 from looplint.caching import cached_property
 from looplint.libraries import vocabulary
@@ -49,6 +50,17 @@ class Call:
     def sent(self) -> Inputs:
         """What its arguments are made from."""
         return NOTHING.union(*self.argument_inputs.values())
+
+    @cached_property
+    def given(self) -> dict[str, cst.BaseExpression]:
+        """The arguments of a call to a helper, by the name of their parameter."""
+        function = self.target.function
+        return passed(function, self.node) if function and type(self.node) is cst.Call else {}
+
+    @cached_property
+    def lifted_names(self) -> dict[str, Place | None]:
+        """The helper's variables as the caller names them, as far as they have been asked for."""
+        return {}
 
     @property
     def name(self) -> str:
@@ -129,6 +141,10 @@ class Change(Enum):
     SHRINK = auto()
     EDIT = auto()
     TOUCH = auto()  # an opaque call got hold of it, and may have changed it
+
+    __hash__ = (
+        object.__hash__
+    )  # that of `Enum` is written in Python, and sets of these are asked all the time
 
 
 MOVES = frozenset({Change.STEP, Change.GROW, Change.SHRINK})

@@ -45,7 +45,7 @@ class Label(Enum):
     RAISED = auto()  # the step was cut short by an exception that it did not ask for
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Edge:
     source: Step
     target: Step
@@ -107,14 +107,14 @@ class Step:
     @cached_property
     def reading(self) -> Reading:
         reader, node = Reader(self), self.node
+        if node is None:
+            return reader.found
         match self.kind, node:
-            case _, None:
-                pass
-            case Kind.ACTION, cst.CSTNode():
+            case Kind.ACTION, _:
                 reader.statement(node)
-            case Kind.TEST | Kind.ITERABLE, cst.CSTNode():
+            case Kind.TEST | Kind.ITERABLE, _:
                 reader.found.value = reader.consume(node)
-            case Kind.PRODUCT, cst.CSTNode():
+            case Kind.PRODUCT, _:
                 reader.expression(node)
             case Kind.NEXT_ITEM, cst.For() | cst.CompFor():
                 assert self.source
@@ -130,6 +130,11 @@ class Step:
                 for name in _captures(node.pattern):
                     reader.assign(name, reader.found.value, node)
         return reader.found
+
+    def may_name(self, variable: str) -> bool:
+        if self.node is None or "reading" in vars(self) or self.kind is Kind.HANDLER:
+            return True
+        return any(type(each) is cst.Name and each.value == variable for each in walk(self.node))
 
     @cached_property
     def calls(self) -> list[Call]:

@@ -7,6 +7,8 @@ ANY_ITEM = "[]"
 
 
 def place_of(node: cst.CSTNode | None) -> Place | None:
+    if type(node) is cst.Name:
+        return (node.value,)
     parts: list[str] = []
     while type(node) is not cst.Name:
         if type(node) is cst.Attribute:

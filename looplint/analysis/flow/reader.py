@@ -73,11 +73,17 @@ class Reader:
         self._repeats = 0
 
     def statement(self, node: cst.CSTNode) -> None:
+        if type(node) is cst.Expr:
+            self.expression(node.value)
+        elif type(node) is cst.Assign:
+            self._assignment([each.target for each in node.targets], node.value, node)
+        elif type(node) is cst.Return or type(node) is cst.Raise or type(node) is cst.Assert:
+            self.found.value = self._parts(node)
+        else:
+            self._rarer_statement(node)
+
+    def _rarer_statement(self, node: cst.CSTNode) -> None:
         match node:
-            case cst.Expr():
-                self.expression(node.value)
-            case cst.Assign():
-                self._assignment([each.target for each in node.targets], node.value, node)
             case cst.AnnAssign(value=cst.BaseExpression() as value):
                 self._assignment([node.target], value, node)
             case cst.AugAssign():
@@ -91,8 +97,6 @@ class Reader:
                 self.found.value = self.expression(node.item)
                 if node.asname:
                     self.assign(node.asname.name, self.found.value, node)
-            case cst.Return() | cst.Raise() | cst.Assert():
-                self.found.value = self._parts(node)
             case cst.FunctionDef() | cst.ClassDef():
                 self._capture(node)
                 self._write((node.name.value,), Change.SET, frozenset(self.found.reads), node)
@@ -113,7 +117,7 @@ class Reader:
     def assign(
         self, target: cst.CSTNode, inputs: Inputs, node: cst.CSTNode, value: cst.BaseExpression | None = None
     ) -> None:
-        if isinstance(target, cst.Tuple | cst.List):
+        if type(target) is cst.Tuple or type(target) is cst.List:
             for element in target.elements:
                 self.assign(element.value, inputs, node)
             return
@@ -163,6 +167,12 @@ class Reader:
         return self._operation(node) if kind in _SPECIAL else self._parts(node)
 
     def _operation(self, node: cst.CSTNode) -> Inputs:
+        if type(node) is cst.ComparisonTarget:
+            is_search = type(node.operator) is cst.In or type(node.operator) is cst.NotIn
+            return self.consume(node.comparator) if is_search else self.expression(node.comparator)
+        if type(node) is cst.Element or type(node) is cst.DictElement:
+            self._release(node.value)
+            return self._parts(node)
         match node:
             case cst.ListComp() | cst.SetComp() | cst.DictComp() | cst.GeneratorExp():
                 return self._comprehension(node)
@@ -181,15 +191,10 @@ class Reader:
                 return inputs | self.expression(node.target)
             case cst.Lambda():
                 return self._capture(node)
-            case (
-                cst.ComparisonTarget(operator=cst.In() | cst.NotIn(), comparator=source)
-                | cst.From(item=source)
-            ):
-                return self.consume(source)
+            case cst.From():
+                return self.consume(node.item)
             case cst.StarredElement():
                 return self.consume(node.value)
-            case cst.Element() | cst.DictElement():
-                self._release(node.value)
         return self._parts(node)
 
     def _parts(self, node: cst.CSTNode) -> Inputs:

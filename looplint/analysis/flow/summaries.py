@@ -9,7 +9,6 @@ import libcst as cst
 from looplint.analysis.flow.dataflow import Dataflow
 from looplint.analysis.flow.effects import NOTHING, Call, Change, Inputs, Write
 from looplint.analysis.flow.places import Place, place_of
-from looplint.analysis.names.targets import passed
 from looplint.caching import cached_property
 from looplint.libraries import standard
 from looplint.libraries.api import INERT, MUTATORS, REMOTE, Role
@@ -177,25 +176,30 @@ def outermost_place(call: Call, place: Place | None) -> Place | None:
 def _argument(call: Call, name: str) -> cst.BaseExpression | None:
     function = call.target.function
     assert function
-    given = passed(function, call.node) if type(call.node) is cst.Call else {}
+    given = call.given
     if name == function.scope.receiver and name not in given and call.target.function is call.target.callee:
         return call.receiver
     return given.get(name)
 
 
 def _lift_place(call: Call, place: Place) -> Place | None:
-    scope = _summary(call).frame.scope
-    if not scope.bindings(place[0]):
-        return place
-    argument = _argument(call, place[0])
+    if place[0] not in call.lifted_names:
+        call.lifted_names[place[0]] = _lift_name(call, place[0])
+    owner = call.lifted_names[place[0]]
+    return owner + place[1:] if owner else None
+
+
+def _lift_name(call: Call, name: str) -> Place | None:
+    if not _summary(call).frame.scope.bindings(name):
+        return (name,)
+    argument = _argument(call, name)
     is_super = type(argument) is cst.Call and argument is call.receiver and call.frame.scope.receiver
-    owner = (call.frame.scope.receiver,) if is_super else place_of(argument)
-    return (*owner, *place[1:]) if owner else None
+    return (call.frame.scope.receiver,) if is_super else place_of(argument)
 
 
 def _lift_inputs(call: Call, inputs: Inputs) -> Inputs:
     found: set[Place | Call] = set()
-    parameters = {each.name.value: each for each in _summary(call).frame.scope.parameters}
+    parameters = _summary(call).frame.scope.parameters_by_name
     for each in inputs:
         if isinstance(each, Call):
             found.add(_lift(call, each))

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 
 _KEYWORDS = {"None": NONE, "True": Constant(True), "False": Constant(False)}
 _BUILTINS = frozenset(vars(builtins)) | {"exit", "quit"}
+_CONTAINERS = frozenset({cst.List, cst.Tuple, cst.Set, cst.Dict, cst.ListComp, cst.SetComp, cst.DictComp})
 _SEQUENCES = frozenset({"list", "List", "set", "Set", "Sequence", "Iterable", "Collection"})
 
 
@@ -79,24 +80,18 @@ class Frame:
             return members.attribute(self, self.value(node.value), node)
         if type(node) is cst.Call:
             return targets.result(self, node, self.target(node))
-        if type(node) is cst.Subscript:
-            return members.subscript(self.value(node.value), node)
-        return self._other_value(node)
+        if type(node) is cst.SimpleString:
+            return Constant(node.raw_value)
+        return Container() if type(node) in _CONTAINERS else self._other_value(node)
 
     def _other_value(self, node: cst.CSTNode | None) -> Value | None:
+        if type(node) is cst.Subscript:
+            return members.subscript(self.value(node.value), node)
         match node:
-            case (
-                cst.SimpleString() | cst.FormattedString() | cst.TemplatedString() | cst.ConcatenatedString()
-            ):
-                return Constant(literal_text(node))
             case cst.Integer() | cst.Float():
                 return Constant(node.evaluated_value)
             case cst.Await(expression=inner) | cst.NamedExpr(value=inner) | cst.WithItem(item=inner):
                 return self.value(inner)
-            case cst.List() | cst.Tuple() | cst.Set() | cst.Dict():
-                return Container()
-            case cst.ListComp() | cst.SetComp() | cst.DictComp():
-                return Container()
             case cst.BooleanOperation(left=one, right=other) | cst.IfExp(body=one, orelse=other):
                 return self._default_client(one, other) or join(self.value(each) for each in (one, other))
             case cst.BinaryOperation():
@@ -106,6 +101,8 @@ class Frame:
                 return None if number is None else Constant(-number)
             case cst.Comparison() | cst.UnaryOperation(operator=cst.Not()):
                 return DATA
+            case cst.FormattedString() | cst.TemplatedString() | cst.ConcatenatedString():
+                return Constant(literal_text(node))
         return None
 
     def _default_client(self, *choices: cst.BaseExpression) -> Value | None:
@@ -280,11 +277,11 @@ class Frame:
         if type(test) is cst.Name:
             value = self._fixed(test)
             return bool(value.value) if value else None
-        match test:
-            case cst.Comparison(comparisons=[cst.ComparisonTarget(operator=cst.Is() | cst.IsNot()) as right]):
-                one, other = self._fixed(test.left), self._fixed(right.comparator)
-                if one and other:
-                    return (one.value is other.value) == isinstance(right.operator, cst.Is)
+        if type(test) is cst.Comparison and len(test.comparisons) == 1:
+            operator = type(test.comparisons[0].operator)
+            one = self._fixed(test.left) if operator is cst.Is or operator is cst.IsNot else None
+            if one and (other := self._fixed(test.comparisons[0].comparator)):
+                return (one.value is other.value) == (operator is cst.Is)
         return None
 
     def _fixed(self, node: cst.CSTNode) -> Constant | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -89,7 +88,7 @@ def member(module: Module, owner: Instance | Class, name: str, *, inherited: boo
                 return External(method)
         elif ancestor.has_member(name):
             found = _declared(module, ancestor, name)
-            return replace(found, receiver=owner) if type(found) is Function and not found.receiver else found
+            return Function(found.scope, owner) if type(found) is Function and not found.receiver else found
     return None
 
 

@@ -12,7 +12,15 @@ import libcst as cst
 from looplint.caching import cached_property
 from looplint.source.file import SourceFile
 from looplint.source.outline import Entry, import_binding
-from looplint.source.syntax import COMPREHENSIONS, Comprehension, children, dotted_name, last_name, unpack
+from looplint.source.syntax import (
+    COMPREHENSIONS,
+    Comprehension,
+    children,
+    dotted_name,
+    last_name,
+    statements_in,
+    unpack,
+)
 
 
 class Bound(Enum):
@@ -40,7 +48,8 @@ _OUTLINED = cst.Pass()  # stands for an import that the outline has read, so tha
 class Block:
     """What one walk over some statements finds, nested definitions aside."""
 
-    def __init__(self, statements: Sequence[cst.CSTNode]) -> None:
+    def __init__(self, statements: Sequence[cst.CSTNode], *, is_plain: bool = False) -> None:
+        """If it `is_plain`, no expression in it binds a name, loops or yields."""
         self.statements = statements
         self.bindings: defaultdict[str, list[Binding]] = defaultdict(list)
         self.shared_names: set[str] = set()
@@ -49,21 +58,31 @@ class Block:
         self.returned: list[cst.BaseExpression] = []
         self.has_loop = self.is_generator = False
         self.may_repeat = False  # it has a `while` or a handler
-        pending = list(reversed(statements))
+        pending, inside = list(reversed(statements)), statements_in if is_plain else children
         while pending:
             node = pending.pop()
-            if type(node) in _NOTABLE:
+            kind = type(node)
+            if type(node) is cst.Assign:
+                for each in node.targets:
+                    self._bind(each.target, Binding(Bound.TO_VALUE, node.value))
+            elif type(node) is cst.Return:
+                self.returned += [node.value] if node.value else ()
+            elif type(node) is cst.FunctionDef or type(node) is cst.ClassDef:
+                self.definitions.append(node)
+                self._bind(node.name, Binding(Bound.BY_DEFINITION, node))
+            elif kind in _NOTABLE:
                 self._note(node)
-                if type(node) is cst.FunctionDef or type(node) is cst.ClassDef:
-                    continue
-            pending.extend(reversed(children(node)))
+            if kind not in _SEALED:
+                pending += reversed(inside(node))
 
     def _note(self, node: cst.CSTNode) -> None:
         self.may_repeat |= type(node) is cst.ExceptHandler
         match node:
-            case cst.Assign():
-                for each in node.targets:
-                    self._bind(each.target, Binding(Bound.TO_VALUE, node.value))
+            case cst.For() | cst.CompFor():
+                self.has_loop |= type(node) is cst.For
+                self._bind(node.target, Binding(Bound.TO_ITEM, node.iter))
+            case cst.ListComp() | cst.GeneratorExp() | cst.DictComp() | cst.SetComp():
+                self.comprehensions.append(node)
             case cst.AnnAssign():
                 self._bind(node.target, Binding(Bound.TO_TYPE, node.annotation.annotation))
                 if node.value:
@@ -74,9 +93,6 @@ class Block:
                 self._bind(node.name, Binding(Bound.TO_VALUE, node.value))
             case cst.AugAssign():
                 self._bind(node.target, Binding(Bound.BY_STEP, node))
-            case cst.For() | cst.CompFor():
-                self.has_loop |= isinstance(node, cst.For)
-                self._bind(node.target, Binding(Bound.TO_ITEM, node.iter))
             case cst.While():
                 self.has_loop = self.may_repeat = True
             case cst.WithItem(asname=cst.AsName(name=target)):
@@ -89,23 +105,16 @@ class Block:
                 | cst.MatchStar(name=cst.Name() as target)
             ):
                 self._bind(target, Binding(Bound.OTHERWISE, node))
-            case cst.FunctionDef() | cst.ClassDef():
-                self.definitions.append(node)
-                self._bind(node.name, Binding(Bound.BY_DEFINITION, node))
             case cst.Import() | cst.ImportFrom() | cst.LazyImport() | cst.LazyImportFrom():
                 for name, imported in _imports(node):
                     self.bindings[name].append(Binding(Bound.BY_IMPORT, node, imported))
             case cst.Global() | cst.Nonlocal():
                 self.shared_names.update(each.name.value for each in node.names)
-            case cst.Return(value=cst.BaseExpression() as value):
-                self.returned.append(value)
             case cst.Yield():
                 self.is_generator = True
-            case cst.ListComp() | cst.SetComp() | cst.DictComp() | cst.GeneratorExp():
-                self.comprehensions.append(node)
 
     def _bind(self, target: cst.CSTNode, binding: Binding) -> None:
-        if isinstance(target, cst.Tuple | cst.List):
+        if type(target) is cst.Tuple or type(target) is cst.List:
             values = unpack(binding.node) if binding.how is Bound.TO_VALUE else None
             for index, element in enumerate(target.elements):
                 if values and len(values) == len(target.elements):
@@ -118,12 +127,14 @@ class Block:
             self.bindings[name].append(binding)
 
 
+_SEALED = frozenset({cst.Name, cst.SimpleString, cst.FunctionDef, cst.ClassDef})
+_SIGNS_OF_MORE = ("yield", ":=", "lambda")
 _NOTABLE = frozenset(
     {
-        *(cst.Assign, cst.AnnAssign, cst.AugAssign, cst.NamedExpr, cst.For, cst.CompFor, cst.While),
+        *(cst.AnnAssign, cst.AugAssign, cst.NamedExpr, cst.For, cst.CompFor, cst.While),
         *(cst.WithItem, cst.ExceptHandler, cst.ExceptStarHandler, cst.Param, cst.MatchAs, cst.MatchStar),
-        *(cst.FunctionDef, cst.ClassDef, cst.Import, cst.ImportFrom, cst.LazyImport, cst.LazyImportFrom),
-        *(cst.Global, cst.Nonlocal, cst.Return, cst.Yield, cst.TypeAlias, *COMPREHENSIONS),
+        *(cst.Import, cst.ImportFrom, cst.LazyImport, cst.LazyImportFrom),
+        *(cst.Global, cst.Nonlocal, cst.Yield, cst.TypeAlias, *COMPREHENSIONS),
     }
 )
 
@@ -155,9 +166,10 @@ class Scope:
         self.node = node
         self.parent = parent
         self.entries = entries
-        self.function = node if isinstance(node, cst.FunctionDef) else None
-        self.is_class = isinstance(node, cst.ClassDef)
+        self.function = node if type(node) is cst.FunctionDef else None
+        self.is_class = type(node) is cst.ClassDef
         self._blocks: dict[Entry, Block] = {}
+        self._bindings: dict[str, list[Binding]] = {}
         self._children: dict[int, Scope] = {}
 
     @property
@@ -178,10 +190,25 @@ class Scope:
     @cached_property
     def body(self) -> Block:
         """The whole body, for a scope that is not outlined."""
-        block = Block(self.node.body.body if self.node and not self.entries else ())
+        statements = self.node.body.body if self.node and not self.entries else ()
+        block = Block(statements, is_plain=bool(statements and self.entry and self._is_plain(self.entry)))
         for parameter in self.parameters:
             block.bindings[parameter.name.value].insert(0, Binding(Bound.AS_PARAMETER, parameter))
         return block
+
+    def _is_plain(self, entry: Entry) -> bool:
+        if any(loop.kind == "comprehension" for loop in entry.loops):
+            return False
+        return not any(map(self.source.text_of(entry).__contains__, _SIGNS_OF_MORE))
+
+    @cached_property
+    def parameters_by_name(self) -> dict[str, cst.Param]:
+        return {each.name.value: each for each in self.parameters}
+
+    @cached_property
+    def positional(self) -> list[str]:
+        given = self.function.params if self.function else cst.Parameters()
+        return [each.name.value for each in (*given.posonly_params, *given.params)]
 
     @cached_property
     def parameters(self) -> list[cst.Param]:
@@ -189,7 +216,7 @@ class Scope:
             return []
         given = self.function.params
         found = [*given.posonly_params, *given.params, given.star_arg, *given.kwonly_params, given.star_kwarg]
-        return [each for each in found if isinstance(each, cst.Param)]
+        return [each for each in found if type(each) is cst.Param]
 
     @cached_property
     def decorators(self) -> frozenset[str]:
@@ -207,7 +234,10 @@ class Scope:
 
     def block(self, entry: Entry) -> Block:
         if entry not in self._blocks:
-            block = self._blocks[entry] = Block(() if entry.imports else self.source.statements(entry))
+            statements = () if entry.imports else self.source.statements(entry)
+            block = self._blocks[entry] = Block(
+                statements, is_plain=entry.is_definition or self._is_plain(entry)
+            )
             for name, imported in entry.imports:
                 block.bindings[name].append(Binding(Bound.BY_IMPORT, _OUTLINED, imported))
             for node in block.definitions if entry.members else ():
@@ -225,19 +255,14 @@ class Scope:
         for child in self._children.values():
             yield from child.descendants()
 
-    @cached_property
-    def _entries_by_name(self) -> dict[str, list[Entry]]:
-        found = defaultdict(list)
-        for entry in self.entries:
-            for name in dict.fromkeys(entry.names):
-                found[name].append(entry)
-        return found
-
     def bindings(self, name: str) -> list[Binding]:
         if not self.entries:
-            return [] if name in self.body.shared_names else self.body.bindings.get(name, [])
-        entries = self._entries_by_name.get(name, ())
-        return [binding for entry in entries for binding in self.block(entry).bindings.get(name, ())]
+            body = self.body
+            return [] if name in body.shared_names else body.bindings.get(name, [])
+        if name not in self._bindings:
+            blocks = map(self.block, self.source.entries_by_name(self.entries).get(name, ()))
+            self._bindings[name] = [binding for block in blocks for binding in block.bindings.get(name, ())]
+        return self._bindings[name]
 
     def outlined_class(self, entry: Entry) -> Scope | None:
         """None if LibCST rejects its header."""
@@ -259,7 +284,7 @@ class Scope:
 
     def outside_bindings(self, name: str) -> list[tuple[Scope, Binding]]:
         """Where other functions rebind one of this scope's names, under `global` or `nonlocal`."""
-        lines = self.source.index.declared_shared.get(name)
+        lines = self.source.lines_sharing(name)
         return [
             (scope, binding)
             for scope, block in (self.blocks_at(lines) if lines else ())
@@ -279,4 +304,6 @@ class Scope:
                 yield from ((scope, each) for each in block.bindings.get(f"{scope.receiver}.{name}", ()))
 
     def has_member(self, name: str) -> bool:
-        return bool(self.bindings(name)) or any(self.each_attribute_binding(name))
+        if self.bindings(name):
+            return True
+        return bool(self.source.lines_assigning(name)) and any(self.each_attribute_binding(name))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -33,6 +34,10 @@ _UNKNOWN = Api(Role.UNKNOWN)
 _HELPER = Api(Role.HELPER)
 _LOG = Api(Role.LOG)
 _PURE = Api(Role.PURE)
+_CERTAIN = {
+    name: replace(known, role=Role.PURE) if known.role is Role.PEEK else known
+    for name, known in standard.BUILTIN_METHODS.items()
+}
 _QUERY_BUILDERS = (
     "django.db.",
     "django.Related",
@@ -45,7 +50,7 @@ _QUERY_BUILDERS = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Target:
     api: Api
     callee: Value | None = None
@@ -121,8 +126,7 @@ def _by_name(node: cst.Call, callee: Value | None, receiver: Value | None) -> Ta
     if type(node.func) is cst.Attribute:
         known = standard.BUILTIN_METHODS.get(name)
         if is_builtin and (known or type(receiver) is not Data):
-            certain = replace(known, role=Role.PURE) if known and known.role is Role.PEEK else known
-            return Target(certain or _PURE, callee, receiver)
+            return Target(_CERTAIN.get(name, _PURE), callee, receiver)
         if vocabulary.is_log_level(name) and vocabulary.is_logger(last_name(node.func.value)):
             return Target(_LOG, callee, receiver)
         if known and _fits_builtin(name, node) and type(callee) is not Function:
@@ -131,10 +135,13 @@ def _by_name(node: cst.Call, callee: Value | None, receiver: Value | None) -> Ta
             return Target(standard.TELLING_METHODS[name], callee, receiver, is_guess=True)
     if name in ("_", "gettext") or (callee and name.endswith(("Error", "Exception"))):
         return Target(_PURE, callee)
-    for fits, role in _TELLING_NAMES:
-        if fits(name):
-            return Target(Api(role), callee, receiver, is_guess=True)
-    return Target(_UNKNOWN, callee, receiver)
+    guess = _guess(name)
+    return Target(guess or _UNKNOWN, callee, receiver, is_guess=guess is not None)
+
+
+@lru_cache(maxsize=4096)
+def _guess(name: str) -> Api | None:
+    return next((Api(role) for fits, role in _TELLING_NAMES if fits(name)), None)
 
 
 _TELLING_NAMES = (
@@ -168,14 +175,10 @@ def _fits_builtin(name: str, node: cst.Call) -> bool:
 def passed(function: Function, call: cst.Call) -> dict[str, cst.BaseExpression]:
     """A call's arguments, by the name of their parameter."""
     scope = function.scope
-    assert scope.function
     is_bound = bool(scope.receiver) and (
         type(function.receiver) is Instance or "classmethod" in scope.decorators
     )
-    names = [
-        each.name.value for each in (*scope.function.params.posonly_params, *scope.function.params.params)
-    ]
-    by_position = iter(names[is_bound:])
+    by_position = iter(scope.positional[is_bound:])
     found = {}
     for argument in call.args:
         if argument.star == "*":

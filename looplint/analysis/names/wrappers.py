@@ -8,20 +8,18 @@ from typing import TYPE_CHECKING
 import libcst as cst
 
 from looplint.analysis.names.values import Class, External, Function, Instance, Value
-from looplint.declarations import Wrappers
 from looplint.libraries.api import Api, Role
 from looplint.source.syntax import last_name
 
 if TYPE_CHECKING:
     from looplint.analysis.names.frames import Frame
 
-_NONE_DECLARED = Wrappers()
 _QUERY = Api(Role.QUERY, batch="load the rows for all the items in one query before the loop")
 
 
 def declared(frame: Frame, node: cst.Call, callee: Value | None) -> Api | None:
     wrappers = frame.module.program.project.wrappers
-    if wrappers == _NONE_DECLARED:
+    if not (wrappers.queries or wrappers.requests or wrappers.pauses or wrappers.stop_checks):
         return None
     names = set(_names(frame, node, callee))
     roles = (

@@ -125,6 +125,7 @@ class Sketch:
         self.module: Sketch = parent.module if parent else self
         self.entries = holder.entry.members if holder else source.entries
         self.is_outlined = bool(self.entries) or holder is None
+        self._by_name = source.entries_by_name(self.entries) if self.is_outlined else {}
         self.lines_read = 0  # of a module: in all its parts
         self._blocks: dict[Entry, Block] = {}
         self._bindings: dict[str, list[Binding]] = {}
@@ -206,23 +207,19 @@ class Sketch:
             self.module.lines_read += 1 if entry.members or entry.stand_in else entry.last - entry.first + 1
         return self._blocks[entry]
 
-    @cached_property
-    def _entries_by_name(self) -> dict[str, list[Entry]]:
-        found: dict[str, list[Entry]] = {}
-        for entry in self.entries:
-            for name in entry.names:
-                found.setdefault(name, []).append(entry)
-        return found
-
     def bindings(self, name: str) -> Sequence[Binding]:
         if not self.is_outlined:
             body = self.body
             return () if name in body.shared_names else body.bindings.get(name, ())
-        entries = self._entries_by_name.get(name)
-        if entries and name not in self._bindings:
-            blocks = map(self.block, dict.fromkeys(entries))
-            self._bindings[name] = [each for block in blocks for each in block.bindings.get(name, ())]
-        return self._bindings[name] if entries else ()
+        found = self._bindings.get(name)
+        if found is None:
+            entries = self._by_name.get(name)
+            if entries is None:
+                return ()
+            found = self._bindings[name] = [
+                each for entry in entries for each in self.block(entry).bindings.get(name, ())
+            ]
+        return found
 
     def blocks_in(self, entry: Entry) -> Iterator[tuple[Sketch, Block]]:
         """An entry's block, and those of the definitions inside it."""
@@ -238,13 +235,9 @@ class Sketch:
             for each in block.definitions:
                 yield from each.blocks_at(lines)
 
-    @cached_property
-    def _declared_shared(self) -> dict[str, list[int]]:
-        return self.source.index.declared_shared
-
     def outside_bindings(self, name: str) -> list[tuple[Sketch, Binding]]:
         """Where other functions rebind one of its names, under `global` or `nonlocal`."""
-        lines = self.module._declared_shared.get(name)
+        lines = self.source.lines_sharing(name)
         if not lines:
             return []
         sharing = (each for each in self.blocks_at(lines) if name in each[1].shared_names)
@@ -252,11 +245,13 @@ class Sketch:
 
     def attribute_bindings(self, name: str) -> list[tuple[Sketch, Binding]]:
         """Where the methods of this class assign to `self.name`."""
+        lines = self.source.lines_assigning(name)
+        if not lines:
+            return []
         if name not in self._assignments:
-            lines = self.source.lines_assigning(name)
             self._assignments[name] = [
                 (method, each)
-                for method, block in (self.blocks_at(lines) if lines else ())
+                for method, block in self.blocks_at(lines)
                 if method.parent is self and method.receiver
                 for each in block.bindings.get(f"{method.receiver}.{name}", ())
             ]

@@ -32,6 +32,16 @@ class Excerpt:
         self.classes = classes  # those round it, outermost first
         self.answers: dict[object, Any] = {}
 
+    @property
+    def may_define(self) -> bool:
+        """It holds a function or a class, or it is the first member of one."""
+        entry = self.entry
+        if entry.is_definition or (self.classes and self.classes[-1].members[0] is entry):
+            return True
+        return (
+            not entry.imports and entry.last > entry.first and ("def " in self.text or "class " in self.text)
+        )
+
     @cached_property
     def text(self) -> str:
         return self.source.text_of(self.entry)

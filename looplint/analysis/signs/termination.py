@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from looplint.analysis.signs.loop_text import WORD
 from looplint.libraries import exceptions
+from looplint.source.outline import leaves
 
 if TYPE_CHECKING:
     from looplint.analysis.signs.excerpt import Excerpt
@@ -40,7 +41,11 @@ def may_leave_a_range(code: Excerpt) -> bool:
 
 def may_call_itself_again(code: Excerpt) -> bool:
     """It shows a reason to repeat, and a chain of names leads back to it."""
-    text = code.text if code.entry.is_definition else ""
+    if not code.entry.is_definition:
+        return False
+    text = code.text
+    if code.classes and text.count("def ") == 1 and not _is_called_on_its_class(code):
+        return False
     if not (
         any(map(text.__contains__, _PURPOSES))
         or ("except" in text and any(map(_may_be_failure, _CAUGHT.findall(text))))
@@ -57,6 +62,22 @@ def may_call_itself_again(code: Excerpt) -> bool:
         partners = functions.named(code.source, called, owner)
         called = set[str]().union(*(functions.called_by(code.source, each, owner) for each in partners))
     return not called.isdisjoint(own)
+
+
+def _is_called_on_its_class(code: Excerpt) -> bool:
+    name, index = code.entry.names[0], code.source.index
+    return name in index.members_called("self") or any(
+        name in index.members_called(owner) for owner in ("cls", *code.classes[-1].names)
+    )
+
+
+def names_leading_to(source: SourceFile, name: str, partners: int) -> set[str]:
+    """It, and the functions of its file that may call it through fewer than so many others."""
+    entries, found = [entry for entry, _ in leaves(source.entries)], {name}
+    for _ in range(partners):
+        callers = source.entries_at(entries, source.index.lines_with(*(f"{each}(" for each in found)))
+        found.update([each for entry in callers for each in _DEFINED.findall(source.text_of(entry))])
+    return found
 
 
 def _may_be_failure(caught: str) -> bool:

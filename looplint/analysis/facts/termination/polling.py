@@ -122,9 +122,13 @@ class _Wait:
             default=None,
         )
 
+    @cached_property
+    def _tests_an_answer(self) -> bool:
+        return any(isinstance(each, Call) for each in self.sources)
+
     def _is_only_told(self, call: Call) -> bool:
         """`queue.renew(key)` is handed what the test looks up, and brings nothing back to it."""
-        if type(call.step.node) is not cst.Expr or calls_in(self.sources):
+        if type(call.step.node) is not cst.Expr or self._tests_an_answer:
             return False
         if call.outer and any(write.change is not Change.TOUCH for write in call.step.writes):
             return False  # the helper may store the answer

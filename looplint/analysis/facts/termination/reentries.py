@@ -6,7 +6,8 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from itertools import product
+from typing import TYPE_CHECKING, NamedTuple
 
 import libcst as cst
 
@@ -14,10 +15,9 @@ from looplint.analysis.flow import summaries
 from looplint.analysis.flow.effects import NOTHING, Call, places_in
 from looplint.analysis.flow.graph import Edge, Kind, Label, Step
 from looplint.analysis.names.values import Class, Function
-from looplint.analysis.signs.termination import MAX_PARTNERS
+from looplint.analysis.signs.termination import MAX_PARTNERS, names_leading_to
 from looplint.libraries import vocabulary
 from looplint.libraries.api import Role
-from looplint.source.index import defines
 from looplint.source.syntax import last_name, walk
 
 if TYPE_CHECKING:
@@ -111,37 +111,51 @@ def _may_refuse(step: Step) -> bool:
     )
 
 
+class _Mention(NamedTuple):
+    step: Step
+    node: cst.Call
+    callee: Function
+
+    def links(self) -> list[Link]:
+        calls = (call for call in self.step.reading.calls if call.node is self.node and not call.is_repeated)
+        return [Link(call, self.node, self.callee) for call in calls if _runs_at_once(call, self.callee)]
+
+
 def rings(frame: Frame) -> Iterator[list[Link]]:
     """Each chain of calls that starts in a function and ends in it."""
-    return _rings(frame, [frame.scope]) if frame.scope.function else iter(())
+    # A step is read only once it is part of a ring, since that follows its helpers.
+    for mentions in _rings(frame, [frame.scope]) if frame.scope.function else ():
+        yield from map(list, product(*(each.links() for each in mentions)))
 
 
-def _rings(frame: Frame, chain: list[Scope]) -> Iterator[list[Link]]:
-    for link in _links(frame, chain):
-        scope = link.callee.scope
+def _rings(frame: Frame, chain: list[Scope]) -> Iterator[list[_Mention]]:
+    for mention in _mentions(frame, chain):
+        scope = mention.callee.scope
         if scope is chain[0]:
-            yield [link]
+            yield [mention]
         else:
-            yield from ([link, *rest] for rest in _rings(frame.module.frame(scope), [*chain, scope]))
+            yield from ([mention, *rest] for rest in _rings(frame.module.frame(scope), [*chain, scope]))
 
 
-def _links(frame: Frame, chain: list[Scope]) -> Iterator[Link]:
+def _mentions(frame: Frame, chain: list[Scope]) -> Iterator[_Mention]:
+    ahead = names_leading_to(frame.scope.source, chain[0].name, MAX_PARTNERS + 1 - len(chain))
     for step in frame.graph.reachable:
         # A definition's own statements are not run here, and a loop's are steps of their own.
-        is_plain = step.kind in (Kind.ACTION, Kind.TEST) and not isinstance(
-            step.node, cst.FunctionDef | cst.ClassDef
+        is_plain = step.kind in (Kind.ACTION, Kind.TEST) and type(step.node) not in (
+            cst.FunctionDef,
+            cst.ClassDef,
         )
         code = step.node if is_plain or step.kind is Kind.ITERABLE else None
         for node in walk(code) if code else ():
-            if type(node) is cst.Call and (callee := _callee(frame, node, chain)):
-                calls = (call for call in step.reading.calls if call.node is node and not call.is_repeated)
-                yield from (Link(call, node, callee) for call in calls if _runs_at_once(call, callee))
+            if (
+                type(node) is cst.Call
+                and last_name(node) in ahead
+                and (callee := _callee(frame, node, chain))
+            ):
+                yield _Mention(step, node, callee)
 
 
 def _callee(frame: Frame, node: cst.Call, chain: list[Scope]) -> Function | None:
-    name, source = last_name(node), frame.scope.source
-    if name != chain[0].name and (len(chain) > MAX_PARTNERS or not defines(source.text, name)):
-        return None
     if type(node.func) is cst.Attribute:  # on another object, it descends a structure
         owner = node.func.value
         if type(owner) is not cst.Name or (
@@ -149,9 +163,10 @@ def _callee(frame: Frame, node: cst.Call, chain: list[Scope]) -> Function | None
         ):
             return None
     callee = frame.value(node.func)
-    if type(callee) is not Function or callee.scope.source is not source or callee.scope in chain[1:]:
+    if type(callee) is not Function or callee.scope.source is not frame.scope.source:
         return None
-    return callee
+    is_in_reach = callee.scope is chain[0] or len(chain) <= MAX_PARTNERS
+    return callee if is_in_reach and callee.scope not in chain[1:] else None
 
 
 def _receiver(frame: Frame) -> str:
