@@ -62,6 +62,10 @@ def names_with(fits: Callable[[Api], bool]) -> frozenset[str]:
     return frozenset(found | set(map(_stem, others)))
 
 
+def members_of(owner: str) -> frozenset[str]:
+    return frozenset(name.removeprefix(f"{owner}.") for name in _CALLS if name.rpartition(".")[0] == owner)
+
+
 def last_names(fits: Callable[[Api], bool]) -> frozenset[str]:
     return frozenset(name.rpartition(".")[2] for name, api in _CALLS.items() if fits(api))
 

@@ -10,7 +10,8 @@ from array import array
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from itertools import accumulate, repeat
+from operator import add
 
 from looplint.caching import cached_property
 
@@ -69,6 +70,9 @@ class TextIndex:
     def has(self, *signs: str) -> bool:
         return any(map(self._positions, signs))
 
+    def count(self, sign: str) -> int:
+        return len(self._positions(sign))
+
     def shows(self, pattern: re.Pattern[str]) -> bool:
         """Like `has`, it searches once, however many loops ask."""
         if pattern not in self._shown:
@@ -105,7 +109,7 @@ class TextIndex:
 
     @cached_property
     def _line_starts(self) -> array[int]:
-        return array("L", accumulate((len(line) + 1 for line in self._lines), initial=0))
+        return array("L", accumulate(map(add, map(len, self._lines), repeat(1)), initial=0))
 
     def dotted_imports(self, package: str) -> list[str]:
         """`import shop.orders` binds `shop`, and loads `shop.orders`."""

@@ -12,8 +12,12 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_BLOCK_FIELDS = ("body", "handlers", "orelse", "finalbody", "cases")
+BLOCK_FIELDS: dict[type[ast.AST], list[str]] = {
+    kind: [name for name in ("body", "handlers", "orelse", "finalbody", "cases") if name in vars(kind)["_fields"]]
+    for kind in (*ast.stmt.__subclasses__(), ast.ExceptHandler, ast.match_case)
+}
 _LONGEST_TABLE = 100  # lines
+_NOTABLE = re.compile(r"\b(?:for|while|import)\b")
 _COMPREHENSION_WORD = re.compile(r"\bfor\b")
 
 
@@ -47,7 +51,9 @@ class Entry:
 
 def outline(tree: ast.Module, lines: Sequence[str]) -> list[Entry]:
     notable = [
-        number for number, line in enumerate(lines, 1) if "for" in line or "while" in line or "import" in line
+        number
+        for number, line in enumerate(lines, 1)
+        if ("for" in line or "while" in line or "import" in line) and _NOTABLE.search(line)
     ]
     return _entries(tree.body, lines, notable)
 
@@ -64,12 +70,16 @@ def _entries(body: Sequence[ast.stmt], lines: Sequence[str], notable: list[int])
         entry = entries[-1]
         entry.last = last
         entry.is_definition = isinstance(statement, _DEFINITIONS)
-        entry.names.extend(_bound_names(statement))
+        if isinstance(statement, _DEFINITIONS):
+            entry.names.append(statement.name)
+        else:
+            entry.names += [name for name, _ in entry.imports] or _bound_names(statement)
         if isinstance(statement, ast.ClassDef) and _starts_its_line(statement.body[0], lines):
             entry.members = _entries(statement.body, lines, notable)
             statement.body = []
         elif not entry.imports:
-            _note_loops_and_imports(entry, statement, lines, notable)
+            if bisect_left(notable, first) < bisect_left(notable, last + 1):
+                _note_loops_and_imports(entry, statement, lines, notable)
             is_long = last - first > _LONGEST_TABLE and entry.first == first and not entry.loops
             entry.stand_in = _stand_in(statement) if is_long else ""
         entry.syntax = [] if entry.stand_in else [*entry.syntax, statement]
@@ -93,7 +103,7 @@ def _note_loops_and_imports(entry: Entry, top: ast.stmt, lines: Sequence[str], n
         start = bisect_left(notable, first)
         if start == len(notable) or notable[start] > last:
             continue
-        inner = [each for name in _BLOCK_FIELDS for each in getattr(node, name, ())]
+        inner = [each for name in BLOCK_FIELDS[type(node)] for each in getattr(node, name)]
         pending.extend(reversed(inner))
         body = getattr(inner[0], "lineno", 0) or inner[0].pattern.lineno if inner else last + 1
         if isinstance(node, ast.For | ast.AsyncFor | ast.While):

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from looplint import libraries
 from looplint.analysis.scout.sites import spelled
+from looplint.analysis.scout.sketches import Bound
 from looplint.declarations import Wrappers
-from looplint.libraries import databases, storage, vocabulary
+from looplint.libraries import databases, orms, storage, vocabulary
 from looplint.libraries.api import Api, Role
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class Prospect(IntFlag):
     FILES = auto()  # a read of one
 
 
+_CHAINED = orms.KEEPS_ROWS[orms.Orm.SQLALCHEMY] | {"options"}
 _BY_ROLE = {
     Role.REQUEST: Prospect.REQUESTS,
     Role.QUERY: Prospect.QUERIES,
@@ -36,6 +38,12 @@ _BY_ROLE = {
     Role.STORE: Prospect.WRITES,
     **dict.fromkeys((Role.WAIT, Role.PROCESS, Role.TAKE, Role.PROMPT), Prospect.WAITS),
 }
+
+_TELLING = frozenset().union(
+    *(databases.SIGNATURE_METHODS, databases.SQL_METHODS, databases.MONGO_METHODS, databases.REDIS_METHODS),
+    *map(libraries.members_of, databases.MODEL_BASES.values()),
+    ("filter", "exclude", "query", "find", "get", "merge"),
+)
 
 
 @lru_cache(maxsize=4096)
@@ -85,6 +93,8 @@ def prospects_by_name(wrappers: Wrappers, name: str) -> int:
 def receiver_type(visit: Visit, node: ast.Call, method: ast.Attribute) -> str | None:
     """The type that a call may give away, for a receiver that no table knows."""
     name, module = method.attr, visit.sketch.module
+    if name not in _TELLING:
+        return None
     if name in databases.SIGNATURE_METHODS:
         return databases.SIGNATURE_METHODS[name]
     for library, base in databases.MODEL_BASES.items():
@@ -100,7 +110,7 @@ def receiver_type(visit: Visit, node: ast.Call, method: ast.Attribute) -> str | 
         return None
     if name == "query" or (name == "filter" and spelled(method.value) == "query"):
         return databases.SESSION if name == "query" else databases.QUERY
-    if name in databases.SQL_METHODS:
+    if name in databases.SQL_METHODS and _may_be_statement(visit, node.args[0]):
         return (
             databases.ASYNCPG
             if name.startswith("fetch")
@@ -114,3 +124,11 @@ def receiver_type(visit: Visit, node: ast.Call, method: ast.Attribute) -> str | 
         return databases.REDIS
     is_asked = name in ("get", "merge") and vocabulary.is_session(spelled(method.value))
     return databases.SESSION if is_asked and type(node.args[0]) is not ast.Constant else None
+
+
+def _may_be_statement(visit: Visit, node: ast.expr) -> bool:
+    """Not the item of a loop, nor what an unknown call gives."""
+    if type(node) is ast.Name:
+        bindings = visit.sketch.bindings(node.id)
+        return not any(how is Bound.TO_ITEM or how is Bound.TO_PART for how, _ in bindings)
+    return type(node) is not ast.Call or bool(visit.target(node).callee) or spelled(node) in _CHAINED

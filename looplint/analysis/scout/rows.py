@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from looplint.analysis.scout.shapes import Defined, Library, Object
 from looplint.analysis.scout.sites import COMPREHENSIONS, spelled
 from looplint.analysis.scout.sketches import Binding, Bound, Sketch
-from looplint.libraries import databases, orms
+from looplint.libraries import databases, iteration, orms, standard
 
 if TYPE_CHECKING:
     from looplint.analysis.scout.visits import Visit
@@ -16,6 +16,12 @@ if TYPE_CHECKING:
 _NO_ROWS = orms.GIVES_NUMBER | orms.WRITES_ROWS | {"values_list"}
 _BEGINNINGS = frozenset({"select", "query", "get_queryset"})
 _ON_A_CLASS = frozenset().union(*orms.STARTS_QUERY.values())
+_HANDING_ON = frozenset().union(
+    iteration.last_parts(standard.ITEM_WRAPPERS),
+    orms.RUNS_STATEMENT,
+    orms.PAGE_MAKERS,
+    ("zip", "chain", "iter", "islice"),
+)
 _EXPRESSIONS = (Bound.TO_VALUE, Bound.TO_PART, Bound.TO_ITEM)
 _MAX_HELPERS = 6
 
@@ -78,7 +84,9 @@ class RowSearch:
 
     def _in_call(self, visit: Visit, node: ast.Call, helpers: int) -> bool:
         name, method = spelled(node), node.func
-        if name in _BEGINNINGS or name.endswith("_or_404"):
+        if type(method) is ast.Name and type(callee := visit.shape(method)) is Library:
+            name = callee.name.rpartition(".")[2]
+        if (name in _BEGINNINGS and (node.args or name != "query")) or name.endswith("_or_404"):
             return True
         if helper := visit.target(node).helper:
             given = (*node.args, *(each.value for each in node.keywords))
@@ -97,9 +105,9 @@ class RowSearch:
                 return True
             if name in ("get", "get_one") and len(node.args) == 2 and spelled(node.args[0])[:1].isupper():
                 return True
-        elif type(callee := visit.shape(method)) is Library and callee.name.endswith(".select"):
-            return True
-        return any(self.finds(visit, each, helpers) for each in node.args)
+        return (
+            not helper and name in _HANDING_ON and any(self.finds(visit, each, helpers) for each in node.args)
+        )
 
     def _in_result(self, helper: Visit, helpers: int) -> bool:
         if not helpers:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from looplint import libraries
 from looplint.analysis.scout.shapes import Defined, Library, Object, Shape
 from looplint.analysis.scout.sketches import Binding, Bound, Sketch
-from looplint.analysis.scout.visits import Visit
+from looplint.analysis.scout.visits import NOTHING, Visit
 from looplint.source.file import SourceFile
 
 if TYPE_CHECKING:
@@ -21,7 +21,8 @@ class Scout:
         self.project = project
         self.prospects_by_name = project.prospects_by_name
         self.returning: set[Sketch] = set()
-        self.circles = 0  # how often something was asked for while it was being worked out
+        self.depth = 0  # how many shapes are being worked out, each for the one before
+        self.waiting_for = NOTHING  # the first of them that was asked for again meanwhile
         self._checked = checked
         self._visits: dict[object, Visit] = {}
         self._lineages: dict[Sketch, list[Sketch | Library]] = {}
@@ -65,9 +66,10 @@ class Scout:
             how, what = binding
             is_call = how is Bound.TO_VALUE and type(what) is ast.Call
             if how is not Bound.TO_TYPE and (is_call or not found):
-                circles = self.circles
+                before, self.waiting_for = self.waiting_for, NOTHING
                 shape = visit.bound(binding)
-                if is_call and shape is None and self.circles == circles:
+                is_final, self.waiting_for = self.waiting_for == NOTHING, min(before, self.waiting_for)
+                if is_call and shape is None and is_final:
                     found = None
                     break
                 found = found or shape

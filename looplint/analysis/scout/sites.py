@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -121,6 +121,18 @@ def spelled(node: Any) -> str:
     if type(node) is ast.Attribute:
         return node.attr
     return node.id if type(node) is ast.Name else ""
+
+
+def starts_of(iterable: Any) -> Iterator[str]:
+    """The variables whose items an iterable may give."""
+    kind = type(iterable)
+    if kind is ast.Name:
+        yield iterable.id
+    elif kind is ast.Call:
+        for each in (getattr(iterable.func, "value", None), *iterable.args):
+            yield from starts_of(each)
+    elif kind is ast.Subscript or kind is ast.BoolOp:
+        yield from starts_of(iterable.value if kind is ast.Subscript else iterable.values[0])
 
 
 def _asks_each_pass(iterable: ast.AST) -> bool:

@@ -11,9 +11,9 @@ from looplint.analysis.scout.sites import Sites, spelled
 from looplint.caching import cached_property
 from looplint.libraries import standard
 from looplint.source.file import SourceFile
-from looplint.source.outline import Entry, imports_of
+from looplint.source.outline import BLOCK_FIELDS, Entry, imports_of
 
-_BLOCK_FIELDS = ("body", "handlers", "orelse", "finalbody", "cases")
+_BLOCKS_OF = {kind: fields[::-1] for kind, fields in BLOCK_FIELDS.items()}
 _SIMPLE = frozenset({ast.Expr, ast.Raise, ast.AugAssign, ast.Pass, ast.Break, ast.Continue, ast.Assert})
 _TYPE_ALIAS = getattr(ast, "TypeAlias", None)  # since Python 3.12
 
@@ -56,9 +56,10 @@ class Block:
                 self.definitions.append(Sketch(owner.source, owner, node, self))
                 self._add(node.name, Bound.BY_DEFINITION, self.definitions[-1])
             elif kind not in _SIMPLE:
-                self._note(node)
-                for name in reversed(_BLOCK_FIELDS):
-                    pending += reversed(getattr(node, name, ()))
+                if kind is not ast.If:
+                    self._note(node)
+                for name in _BLOCKS_OF.get(kind, ()):
+                    pending += reversed(getattr(node, name))
         if not owner.is_outlined and owner.has_walrus:
             for node in (each for top in statements for each in ast.walk(top)):
                 if type(node) is ast.NamedExpr:
@@ -104,6 +105,15 @@ class Block:
     @cached_property
     def sites(self) -> Sites:
         return Sites.of(self.statements)
+
+    @property
+    def may_loop(self) -> bool:
+        """It is not the block that only holds a definition."""
+        return (
+            len(self.statements) != 1
+            or not self.definitions
+            or self.definitions[0].node is not self.statements[0]
+        )
 
     def repeated(self) -> Sites:
         """The sites that its loops run again and again."""
@@ -162,12 +172,15 @@ class Sketch:
         """The whole body, for a sketch that is not outlined."""
         assert self.holder
         block = Block(self, self.node.body, self.holder.entry, self.holder.offset)
-        if self.is_function:
-            given = self.node.args
-            for each in (*given.posonlyargs, *given.args, *given.kwonlyargs, given.vararg, given.kwarg):
-                if each:
-                    block.bindings.setdefault(each.arg, []).insert(0, (Bound.AS_PARAMETER, each))
+        for name, each in self.parameters.items() if self.is_function else ():
+            block.bindings[name] = [(Bound.AS_PARAMETER, each), *block.bindings.get(name, ())]
         return block
+
+    @cached_property
+    def parameters(self) -> dict[str, ast.arg]:
+        given = self.node.args
+        found = (*given.posonlyargs, *given.args, *given.kwonlyargs, given.vararg, given.kwarg)
+        return {each.arg: each for each in found if each}
 
     @cached_property
     def positional(self) -> list[str]:

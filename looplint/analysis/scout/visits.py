@@ -22,8 +22,8 @@ _BUILTINS = {name: Library(name) for name in vars(builtins)}
 _SEQUENCES = frozenset({"list", "List", "set", "Set", "Sequence", "Iterable", "Collection"})
 _DOTTED = re.compile(r"\w+(?:\.\w+)*")
 _MAX_RETURNS = 8  # results that wait on each other at one time
-_UNSEEN: Any = object()
-_UNDER_WAY: Any = ()
+_UNSEEN = -1
+NOTHING = 1 << 30
 
 
 class Visit:
@@ -31,17 +31,21 @@ class Visit:
         self.scout = scout
         self.sketch = sketch
         self.arguments = arguments
-        self.known: dict[str, Shape | None] = {}
+        self.known: dict[str, Shape | int | None] = {}  # a number is the depth at which it is under way
         self._targets: dict[ast.Call, calls.Target] = {}
 
     def remember(self, key: str, work_out: Callable[..., Shape | None], *given: object) -> Shape | None:
         """Work a shape out once. Asked for again meanwhile, it has none."""
-        found: Shape | None = self.known.get(key, _UNSEEN)
+        found, scout = self.known.get(key, _UNSEEN), self.scout
         if found is _UNSEEN:
-            self.known[key] = _UNDER_WAY
-            found = self.known[key] = work_out(*given)
-        elif found is _UNDER_WAY:
-            self.scout.circles += 1
+            scout.depth += 1
+            self.known[key] = scout.depth
+            shape = self.known[key] = work_out(*given)
+            scout.depth -= 1
+            scout.waiting_for = scout.waiting_for if scout.waiting_for <= scout.depth else NOTHING
+            return shape
+        if isinstance(found, int):
+            scout.waiting_for = min(scout.waiting_for, found)
             return None
         return found
 
@@ -53,17 +57,16 @@ class Visit:
     def target(self, node: ast.Call) -> calls.Target:
         found = self._targets.get(node)
         if found is None:
-            circles = self.scout.circles
             found = calls.resolve(self, node)
-            if found.callee or self.scout.circles == circles:
+            if found.callee or self.scout.waiting_for == NOTHING:
                 self._targets[node] = found
         return found
 
     def shape(self, node: Any) -> Shape | None:
         kind = type(node)
         if kind is ast.Name:
-            found: Shape | None = self.known.get(node.id, _UNSEEN)
-            return self.name(node.id) if found is _UNSEEN or found is _UNDER_WAY else found
+            known = self.known.get(node.id, _UNSEEN)
+            return self.name(node.id) if isinstance(known, int) else known
         if kind is ast.Attribute:
             found = lookups.attribute(self.scout, self.sketch.source, self.shape(node.value), node.attr)
             is_query = node.attr == "query" and type(found) is not Defined and self.names_a_class(node.value)
@@ -104,10 +107,18 @@ class Visit:
 
     def name(self, name: str, *, with_builtins: bool = True) -> Shape | None:
         if owner := self.owner(name):
-            return owner.remember(name, owner._join_bindings, name)
+            found = owner.remember(name, owner._join_bindings, name)
+            if owner is not self and not isinstance(owner.known[name], int):
+                self.known[name] = found
+            return found
         module = self.sketch.module
-        found = self.scout.visit(module).remember(f"*{name}", lookups.starred, self.scout, module, name)
-        return found or (_BUILTINS.get(name) if with_builtins else None)
+        if module.bindings("*") and (
+            found := self.scout.visit(module).remember(f"*{name}", lookups.starred, self.scout, module, name)
+        ):
+            return found
+        if self.sketch.parent and name in _BUILTINS:
+            self.known[name] = _BUILTINS[name]
+        return _BUILTINS.get(name) if with_builtins else None
 
     def _join_bindings(self, name: str) -> Shape | None:
         bindings, others = self.sketch.bindings(name), self.sketch.outside_bindings(name)
@@ -168,7 +179,7 @@ class Visit:
     def returned(self) -> Shape | None:
         under_way = self.scout.returning
         if "return" not in self.known and (self.sketch in under_way or len(under_way) > _MAX_RETURNS):
-            self.scout.circles += 1
+            self.scout.waiting_for = min(self.scout.waiting_for, self.scout.depth)
             return None
         return self.remember("return", self._first_result)
 

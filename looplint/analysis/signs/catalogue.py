@@ -50,6 +50,10 @@ class Catalogue:
         return dict(leaves(self._source.entries))
 
     @cached_property
+    def leaves(self) -> list[Entry]:
+        return list(self.classes)
+
+    @cached_property
     def imports(self) -> list[tuple[str, str]]:
         """Each name that an import binds anywhere in the file, and what it stands for."""
         return [each for entry in self.classes for each in (*entry.imports, *entry.inner_imports)]

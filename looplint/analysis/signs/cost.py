@@ -16,7 +16,6 @@ _HANDED_ON = re.compile(r"[(,={%]\s*(\w++)(?![.(\[=])")
 _SHOWS = re.compile(r"""\b(?:str|repr|print|format|force_str|[gh]\w\wattr)\(|Serializer\(|\bf["']| % """)
 _FEW_ITEMS = re.compile(r"(?:range\(\d\)|[\[(](?!.*\bfor\b)(?:[^,*]++,){0,11}[^,*]*[\])]):\s*", re.DOTALL)
 _BEGINNINGS = (".objects.", ".query", "select(", "get_queryset(")
-_BEGINS = re.compile(any_of(map(re.escape, _BEGINNINGS)))
 _ENDS_AT_ONCE = re.compile(
     rf"\.objects\.(?:filter\([^()]*\)\s*\.)?{any_of(orms.GIVES_NUMBER | orms.GIVES_ROW | orms.WRITES_ROWS)}\("
 )
@@ -45,11 +44,9 @@ def _over_data(code: Excerpt) -> list[LoopText]:
 
 @once
 def may_load_lazily(code: Excerpt) -> bool:
-    loops = [loop for loop in _over_data(code) if loop.kind != "while"]
-    if not loops:
-        return False
-    has_rows = code.file.iterates_rows(code.entry) or _may_be_given_rows(code)
-    return has_rows and any(_may_touch_more(code, loop) for loop in loops)
+    if code.file.iterates_rows(code.entry):
+        return any(_may_touch_more(code, loop) for loop in _over_data(code) if loop.kind != "while")
+    return _may_be_given_rows(code) and any(_may_touch_more(code, loop) for loop in _over_parameters(code))
 
 
 def _may_touch_more(code: Excerpt, loop: LoopText, caller: Excerpt | None = None) -> bool:
@@ -95,14 +92,16 @@ def _may_serialize(code: Excerpt) -> bool:
 
 
 def _may_hand_rows_over(code: Excerpt) -> bool:
-    if not code.entry.is_definition or not code.source.index.has(*_BEGINNINGS):
+    if not (code.entry.is_definition and code.source.index.has(*_BEGINNINGS) and _may_hand_over(code.text)):
         return False
-    if not any(sign in code.text for sign in _BEGINNINGS):
-        return False
-    if _MAPS.search(code.text) or any(_may_load(code, name) for name in _KEY.findall(code.text)):
+    if any(sign in code.text for sign in ("map(", "key=", " filter(", "(filter(")) and _MAPS.search(
+        code.text
+    ):
         return True
-    for taker in code.file.takers_of_rows(code.entry) if _may_hand_over(code.text) else ():
-        if taker.sketch.entry.loops and taker.sketch.source is not code.source:
+    if any(_may_load(code, name) for name in _KEY.findall(code.text)):
+        return True
+    for taker in code.file.takers_of_rows(code.entry):
+        if taker.sketch.source is not code.source:
             helper = Excerpt(code.file.at(taker.sketch.source), taker.sketch.entry, ())
             if any(_may_touch_more(helper, loop, code) for loop in _over_parameters(helper)):
                 return True
@@ -111,7 +110,8 @@ def _may_hand_rows_over(code: Excerpt) -> bool:
 
 def _may_hand_over(text: str) -> bool:
     """Some query gives more than one row or a number."""
-    return len(_BEGINS.findall(text)) > len(_ENDS_AT_ONCE.findall(text))
+    begun = sum(map(text.count, _BEGINNINGS))
+    return begun > 0 and begun > len(_ENDS_AT_ONCE.findall(text))
 
 
 def _over_parameters(code: Excerpt) -> list[LoopText]:
@@ -121,6 +121,6 @@ def _over_parameters(code: Excerpt) -> list[LoopText]:
 
 
 def _may_be_given_rows(code: Excerpt) -> bool:
-    """It loops over a parameter, and a caller in the same file may query."""
-    names = [name for name, _ in _SIGNATURE.findall(code.text)] if _over_parameters(code) else []
-    return any(code.file.querying_calls(name, code.entry) for name in names)
+    """It loops over a parameter, and a caller in the same file may hand it rows."""
+    names = code.file.iterating_parameters(code.entry)
+    return any(code.file.querying_calls(name, None if is_nested else code.entry) for name, is_nested in names)

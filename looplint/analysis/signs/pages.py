@@ -148,7 +148,7 @@ _QUERY = re.compile(rf"objects|query|filter|{any_of(paging.QUERY_METHODS | pagin
 _CHANGES = ("delete", "remove", "destroy", "purge", "update", "patch", "put", "edit", "modify", "save(")
 _SETS_ATTRIBUTE = re.compile(r"\.(?<!self\.)\w+ = ")
 _COUNTS = ("range", "count(", "+=", "aginator", "next_page_number", "next_num")
-_SUM = re.compile(r" = \S+ \+ ")
+_SUM = re.compile(r"= \S++ \+ ")
 
 
 def _counts(text: str) -> bool:

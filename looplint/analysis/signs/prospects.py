@@ -14,12 +14,12 @@ from typing import NamedTuple
 from looplint import libraries
 from looplint.analysis.names.scopes import Scope
 from looplint.analysis.names.values import Class, Container, External, Function, Instance, Value
-from looplint.analysis.scout import calls
+from looplint.analysis.scout import calls, one_shots
 from looplint.analysis.scout.idioms import Prospect
 from looplint.analysis.scout.rows import RowSearch
 from looplint.analysis.scout.scout import Scout, reached
 from looplint.analysis.scout.shapes import Defined, Items, Library, Object, Shape
-from looplint.analysis.scout.sites import Sites, spelled
+from looplint.analysis.scout.sites import Sites, spelled, starts_of
 from looplint.analysis.scout.sketches import Block, Sketch
 from looplint.analysis.scout.visits import Visit
 from looplint.libraries.api import Role
@@ -58,7 +58,7 @@ class Prospects:
 
     def _in_loops(self, entry: Entry) -> list[InLoops]:
         if entry not in self._loops:
-            repeated = ((visit, block.repeated()) for visit, block in self._blocks(entry))
+            repeated = ((visit, block.repeated()) for visit, block in self._blocks(entry) if block.may_loop)
             self._loops[entry] = [
                 InLoops(visit, sites, calls.leads_of(visit, sites)) for visit, sites in repeated
             ]
@@ -76,6 +76,23 @@ class Prospects:
             search.finds(visit, each) for visit, sites, _ in self._in_loops(entry) for each in sites.iterables
         )
 
+    def iterating_parameters(self, entry: Entry) -> Iterator[tuple[str, bool]]:
+        """The functions that loop over a parameter, each with whether it is an inner one."""
+        for visit, sites, _ in self._in_loops(entry):
+            sketch = visit.sketch
+            given = (
+                set(sketch.parameters) - {sketch.receiver} if sketch.is_function and sites.iterables else None
+            )
+            if given and any(not given.isdisjoint(starts_of(each)) for each in sites.iterables):
+                yield sketch.node.name, bool(sketch.parent and sketch.parent.is_function)
+
+    def may_meet_one_shot(self, entry: Entry) -> bool:
+        return any(one_shots.may_be_among(visit, sites) for visit, sites, _ in self._in_loops(entry))
+
+    def names_called(self, entry: Entry) -> set[str]:
+        """In its loops."""
+        return {spelled(call) for each in self._in_loops(entry) for call in each.sites.calls}
+
     def helpers_of_loops(self, entry: Entry, depth: int = 1) -> list[Sketch]:
         return _sketches([helper for each in self._in_loops(entry) for helper in each.leads.helpers], depth)
 
@@ -90,21 +107,27 @@ class Prospects:
         ]
 
     def takers_of_rows(self, entry: Entry, name: str = "") -> Iterator[Visit]:
-        """For each call that may be handed rows, the project's function that it runs."""
+        """For each call that may be handed rows, the function with a loop that it runs."""
         for visit, block in self._blocks(entry):
             for call in block.sites.calls:
-                helper = visit.target(call).helper if name in ("", spelled(call)) else None
-                given = (*call.args, *(each.value for each in call.keywords)) if helper else ()
-                if helper and any(RowSearch().finds(visit, each) for each in given):
-                    yield helper
+                if (call.args or call.keywords) and name in ("", spelled(call)):
+                    helper = visit.target(call).helper
+                    given = (*call.args, *(each.value for each in call.keywords))
+                    if (
+                        helper
+                        and helper.sketch.entry.loops
+                        and any(RowSearch().finds(visit, each) for each in given)
+                    ):
+                        yield helper
 
     def querying_calls(self, name: str, own: Entry | None) -> list[int]:
         """The first few lines on which other code of the file calls this name, and may hand it rows."""
-        lines, entries = self.source.index.lines_with(f"{name}("), list(self.catalogue.classes)
+        if self.source.index.count(f"{name}(") < 2:  # one is its `def`
+            return []
         return [
             line
-            for line in lines[:_MAX_CALLERS]
-            for entry in self.source.entries_at(entries, [line])
+            for line in self.source.index.lines_with(f"{name}(")[:_MAX_CALLERS]
+            for entry in self.source.entries_at(self.catalogue.leaves, [line])
             if entry is not own and any(self.takers_of_rows(entry, name))
         ]
 

@@ -47,10 +47,11 @@ _LIBRARY_REMOVALS = {
     **{attribute: method for method, attribute in iteration.SHRUNK_ATTRIBUTES.items()},
     "__dict__": "delattr",
 }
+_REMOVALS = iteration.SHRINKING_METHODS | {"appendleft", *_LIBRARY_REMOVALS.values()}
 
 
 def may_resize(code: Excerpt) -> bool:
-    for loop in code.loops:
+    for loop in code.loops if _may_change_a_size(code) else ():
         for target, iterable in clauses_of(loop) if loop.kind != "while" else ():
             iterable = iterable.partition("#")[0].partition(" if ")[0].partition(" for ")[0].strip()
             # A comprehension's own iterable is evaluated before its first pass.
@@ -59,6 +60,25 @@ def may_resize(code: Excerpt) -> bool:
             if is_active and not _COPY.match(iterable) and _is_resized(code, target, iterable, body):
                 return True
     return False
+
+
+def _may_change_a_size(code: Excerpt) -> bool:
+    """A quick look: most loops change nothing, or only fill a collection that they make."""
+    if code.file.helpers_of_loops(code.entry) or not _REMOVALS.isdisjoint(code.file.names_called(code.entry)):
+        return True
+    bodies = [body_of(loop) for loop in code.loops]
+    if any(sign in body for body in bodies for sign in ("del ", "-=", "|=")):
+        return True
+    filled = {name for body in bodies for name in _subjects(_GROWS, body)}
+    filled.update(name for body in bodies if "] = " in body for name, _ in _STORE.findall(body))
+    headers = " ".join(loop.header for loop in code.loops)
+    return any(name in headers or not _is_only_filled(name, code.text) for name in filled)
+
+
+def _is_only_filled(name: str, text: str) -> bool:
+    """It starts empty, and no other name is given to it or to a view of it."""
+    is_new = any(f" {name} = {empty}" in text for empty in ("[]", "{}", "set()", "dict()"))
+    return is_new and not any(name in value for _, value in _assignments(text))
 
 
 def _is_resized(code: Excerpt, target: str, iterable: str, body: str) -> bool:

@@ -7,6 +7,7 @@ the body does with that name, and starts with a test that nearly every loop fail
 import re
 from collections.abc import Iterator
 
+from looplint.analysis.scout.one_shots import MAKERS
 from looplint.analysis.signs.excerpt import Excerpt, LoopText
 from looplint.analysis.signs.loop_text import (
     CALLED,
@@ -162,8 +163,6 @@ def _expression_at(text: str, start: int, ends_at: str = ",\n") -> str:
 
 # An iterator that is made outside a loop
 
-_ONE_SHOT = iteration.ONE_SHOT_METHODS | iteration.ONE_SHOT_PATH_METHODS
-_ONE_SHOT |= iteration.last_parts(iteration.ONE_SHOT_CALLS | iteration.FILE_OPENERS)
 _CURSOR = re.compile(rf"\.{any_of(iteration.CURSOR_METHODS)}\((?!\)|['\"][^ ]*['\"][,)])")
 _RETURNED = re.compile(r"return (\(.* for |[\w.]+\()")
 _DECLARED = re.compile(rf": [\w.]*{any_of(iteration.ONE_SHOT_TYPES)}\b")
@@ -184,7 +183,7 @@ _CONSUMER = re.compile(rf"{_EXHAUSTING}\(|\.read")
 def may_spend_iterator(code: Excerpt) -> bool:
     """A name that a loop's body runs through is bound, outside that body, to a one-shot iterator."""
     text = code.text
-    for loop in code.loops:
+    for loop in code.loops if code.file.may_meet_one_shot(code.entry) else ():
         body = _repeated(loop)
         iterated = set(_ITERATED.findall(body))
         for name in iterated.union(map("".join, _PASSED.findall(body))):
@@ -263,7 +262,7 @@ def _makes_iterator(code: Excerpt, value: str) -> bool:
 
 
 def _gives_iterator(code: Excerpt, function: str) -> bool:
-    if function in _ONE_SHOT or (defines(code.text, function) and "yield" in code.text):
+    if function in MAKERS or (defines(code.text, function) and "yield" in code.text):
         return True
     is_renamed = code.source.index.has(f" as {function}") and any(
         name == function and imported in iteration.ONE_SHOT_CALLS
@@ -275,5 +274,5 @@ def _gives_iterator(code: Excerpt, function: str) -> bool:
 def _returns_iterator(function: str) -> bool:
     returned = _RETURNED.findall(function)
     return "yield" in function or any(
-        each[0] == "(" or each[:-1].rpartition(".")[2] in _ONE_SHOT for each in returned
+        each[0] == "(" or each[:-1].rpartition(".")[2] in MAKERS for each in returned
     )

@@ -87,7 +87,7 @@ def may_read_again(code: Excerpt) -> bool:
 
 def _may_run_a_kept_query(code: Excerpt) -> bool:
     """SQLAlchemy's query objects keep no rows, so each use sends them again."""
-    names = _KEPT_QUERY.findall(code.text) if code.source.index.has(".query", "select(") else []
+    names = _KEPT_QUERY.findall(code.text) if ".query" in code.text or "select(" in code.text else []
     return any(name in body_of(loop) for name in names for loop in code.loops)
 
 
