@@ -13,7 +13,9 @@ from typing import Any, Literal, NamedTuple
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 BLOCK_FIELDS: dict[type[ast.AST], list[str]] = {
-    kind: [name for name in ("body", "handlers", "orelse", "finalbody", "cases") if name in vars(kind)["_fields"]]
+    kind: [
+        name for name in ("body", "handlers", "orelse", "finalbody", "cases") if name in vars(kind)["_fields"]
+    ]
     for kind in (*ast.stmt.__subclasses__(), ast.ExceptHandler, ast.match_case)
 }
 _LONGEST_TABLE = 100  # lines

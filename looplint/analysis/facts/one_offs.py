@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
+from looplint.analysis.signs.common import is_of_tests
 from looplint.libraries import databases, workloads
 from looplint.source.syntax import walk
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def is_one_off(frame: Frame) -> bool:
-    return _is_migration(frame) or _is_test(frame)
+    return _is_migration(frame) or is_of_tests(frame.module.source)
 
 
 def words_an_error(loop: Loop) -> bool:
@@ -38,10 +39,3 @@ def _is_migration(frame: Frame) -> bool:
         or (is_handed_models and f"{databases.MIGRATION_REGISTRY}.get_model(" in frame.module.source.text)
         or frame.module.imports(*databases.MIGRATION_MODULES)
     )
-
-
-def _is_test(frame: Frame) -> bool:
-    source = frame.module.source
-    path = PurePath(source.path)
-    is_named = workloads.TEST_MODULE.fullmatch(path.stem) or path.parent.name in workloads.TEST_FOLDERS
-    return bool(is_named and workloads.TEST_CODE.search(source.text))

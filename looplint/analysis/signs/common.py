@@ -1,10 +1,14 @@
 """Signs that several families share."""
 
+import os
 import re
 
 from looplint.analysis.signs.excerpt import Excerpt, LoopText, Prospect, once
+from looplint.libraries import workloads
+from looplint.source.file import SourceFile
 
-_GIVES_TURNS = re.compile(r"\b(?:iter|count|cycle|repeat|bounded|attempts|poll|every)\(")
+_GIVERS_OF_TURNS = tuple(f"{name}(" for name in "count cycle repeat bounded attempts poll every".split())
+_UNTIL_SENTINEL = re.compile(r"\biter\((?![\w.]+(?:\(\))?\))")
 _FAILS = re.compile(r"\b(?:try|suppress|status|status_code|ok)\b")
 _TRIES_AGAIN = re.compile(r"(?i)sleep|retr[yi]|tries|attempt|fail")
 _STEPPED = re.compile(r"\b(\w++)(?:\]? ?[-+*]=| = (?:min\()?(?:self\.)?\1 [-+*])|\] ?[-+*]=")
@@ -19,11 +23,19 @@ def may_repeat(code: Excerpt) -> bool:
     statements = [loop for loop in code.loops if loop.kind == "for"]
     if code.has_while or any(_is_more_than_data(code, loop) for loop in statements):
         return True
-    return bool(statements) and bool(_GIVES_TURNS.search(code.text) or _counts_under_another_name(code))
+    return bool(statements) and (_may_give_turns(code) or _counts_under_another_name(code))
+
+
+def _may_give_turns(code: Excerpt) -> bool:
+    """Unlike `rows.count()` and `iter(rows)`."""
+    text = code.text
+    if "iter(" in text and _UNTIL_SENTINEL.search(text):
+        return True
+    return any(sign in text for sign in _GIVERS_OF_TURNS) and code.source.index.has(*_COUNTING_PACKAGES)
 
 
 def _is_more_than_data(code: Excerpt, loop: LoopText) -> bool:
-    is_range = "range(" in (loop.header if "(" in loop.header else code.text)
+    is_range = "range(" in loop.header or ("(" not in loop.header and "= range(" in code.text)
     if is_range and _WITHOUT_END_OR_PAGED.search(code.text):
         return True
     if _FAILS.search(loop.body) and (is_range or _TRIES_AGAIN.search(loop.header + loop.body)):
@@ -36,9 +48,11 @@ def _is_stepped_and_set(body: str) -> bool:
 
 
 def _counts_under_another_name(code: Excerpt) -> bool:
-    imports = code.file.catalogue.imports
+    imports = code.file.catalogue.imports if code.source.index.has(*_COUNTING_PACKAGES) else ()
     return any(
-        imported.startswith(_COUNTING_PACKAGES) and "." in imported and not imported.endswith(f".{name}")
+        imported.startswith(_COUNTING_PACKAGES)
+        and not imported.endswith(f".{name}")
+        and f"{name}(" in code.text
         for name, imported in imports
     )
 
@@ -53,3 +67,9 @@ def may_query(code: Excerpt) -> bool:
 
 def may_sleep(code: Excerpt) -> bool:
     return Prospect.SLEEPS in code.prospects
+
+
+def is_of_tests(source: SourceFile) -> bool:
+    folder, name = source.path.split(os.sep)[-2:]
+    is_named = workloads.TEST_MODULE.fullmatch(name.rpartition(".")[0]) or folder in workloads.TEST_FOLDERS
+    return bool(is_named and source.index.shows(workloads.TEST_CODE))

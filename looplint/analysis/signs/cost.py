@@ -31,7 +31,7 @@ def may_read_per_item(code: Excerpt) -> bool:
 
 @once
 def may_send_a_query(code: Excerpt) -> bool:
-    return may_query(code) and bool(_over_data(code))
+    return not code.file.is_of_tests and may_query(code) and bool(_over_data(code))
 
 
 @once
@@ -44,6 +44,8 @@ def _over_data(code: Excerpt) -> list[LoopText]:
 
 @once
 def may_load_lazily(code: Excerpt) -> bool:
+    if code.file.is_of_tests:
+        return False
     if code.file.iterates_rows(code.entry):
         return any(_may_touch_more(code, loop) for loop in _over_data(code) if loop.kind != "while")
     return _may_be_given_rows(code) and any(_may_touch_more(code, loop) for loop in _over_parameters(code))
@@ -70,6 +72,8 @@ def _may_load(code: Excerpt, attribute: str) -> bool:
 
 
 def may_list_rows(code: Excerpt) -> bool:
+    if code.file.is_of_tests:
+        return False
     return (code.source.index.has("erializer") and _may_serialize(code)) or _may_hand_rows_over(code)
 
 

@@ -22,6 +22,8 @@ from looplint.analysis.scout.shapes import Defined, Items, Library, Object, Shap
 from looplint.analysis.scout.sites import Sites, spelled, starts_of
 from looplint.analysis.scout.sketches import Block, Sketch
 from looplint.analysis.scout.visits import Visit
+from looplint.analysis.signs.common import is_of_tests
+from looplint.caching import cached_property
 from looplint.libraries.api import Role
 from looplint.source.file import SourceFile
 from looplint.source.outline import Entry
@@ -46,6 +48,11 @@ class Prospects:
         self.catalogue = scout.project.catalogue(source)
         self._scout = scout
         self._loops: dict[Entry, list[InLoops]] = {}
+
+    @cached_property
+    def is_of_tests(self) -> bool:
+        """What each item costs is not judged there."""
+        return is_of_tests(self.source)
 
     def at(self, source: SourceFile) -> Prospects:
         return Prospects(source, self._scout)

@@ -64,7 +64,10 @@ def may_resize(code: Excerpt) -> bool:
 
 def _may_change_a_size(code: Excerpt) -> bool:
     """A quick look: most loops change nothing, or only fill a collection that they make."""
-    if code.file.helpers_of_loops(code.entry) or not _REMOVALS.isdisjoint(code.file.names_called(code.entry)):
+    called = code.file.names_called(code.entry)
+    if not _REMOVALS.isdisjoint(called) or any(map(code.file.catalogue.defining, called)):
+        return True
+    if code.text.count("def ") > 1:
         return True
     bodies = [body_of(loop) for loop in code.loops]
     if any(sign in body for body in bodies for sign in ("del ", "-=", "|=")):

@@ -80,6 +80,8 @@ _WRITING = _Deed(("open", "commit", "execute", *storage.ROW_WRITES, *storage.PAT
 
 
 def may_read_again(code: Excerpt) -> bool:
+    if code.file.is_of_tests:
+        return False
     if may_send_a_query(code) or may_request(code) or _may_run_a_kept_query(code):
         return True
     return Prospect.FILES in code.prospects and any(_may_read_a_file(code, loop) for loop in code.loops)
