@@ -1,7 +1,7 @@
 """Signs that several families share."""
 
-import os
 import re
+from pathlib import PurePath
 
 from looplint.analysis.signs.excerpt import Excerpt, LoopText, Prospect, once
 from looplint.libraries import workloads
@@ -70,6 +70,6 @@ def may_sleep(code: Excerpt) -> bool:
 
 
 def is_of_tests(source: SourceFile) -> bool:
-    folder, name = source.path.split(os.sep)[-2:]
+    folder, name = PurePath(source.path).parts[-2:]
     is_named = workloads.TEST_MODULE.fullmatch(name.rpartition(".")[0]) or folder in workloads.TEST_FOLDERS
     return bool(is_named and source.index.shows(workloads.TEST_CODE))
