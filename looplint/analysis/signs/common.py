@@ -1,14 +1,20 @@
 """Signs that several families share."""
 
+from __future__ import annotations
+
 import re
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
 from looplint.analysis.signs.excerpt import Excerpt, LoopText, Prospect, once
 from looplint.libraries import workloads
-from looplint.source.file import SourceFile
+
+if TYPE_CHECKING:
+    from looplint.source.file import SourceFile
 
 _GIVERS_OF_TURNS = tuple(f"{name}(" for name in "count cycle repeat bounded attempts poll every".split())
 _UNTIL_SENTINEL = re.compile(r"\biter\((?![\w.]+(?:\(\))?\))")
+_KEPT_RANGE = re.compile(r"= (?!.*\bfor\b).*range\(")
 _FAILS = re.compile(r"\b(?:try|suppress|status|status_code|ok)\b")
 _TRIES_AGAIN = re.compile(r"(?i)sleep|retr[yi]|tries|attempt|fail")
 _STEPPED = re.compile(r"\b(\w++)(?:\]? ?[-+*]=| = (?:min\()?(?:self\.)?\1 [-+*])|\] ?[-+*]=")
@@ -35,12 +41,17 @@ def _may_give_turns(code: Excerpt) -> bool:
 
 
 def _is_more_than_data(code: Excerpt, loop: LoopText) -> bool:
-    is_range = "range(" in loop.header or ("(" not in loop.header and "= range(" in code.text)
+    is_range = "range(" in loop.header or ("(" not in loop.header and _keeps_a_range(code))
     if is_range and _WITHOUT_END_OR_PAGED.search(code.text):
         return True
     if _FAILS.search(loop.body) and (is_range or _TRIES_AGAIN.search(loop.header + loop.body)):
         return True
     return bool(_JUMP.search(loop.body)) and (is_range or _is_stepped_and_set(loop.body))
+
+
+@once
+def _keeps_a_range(code: Excerpt) -> bool:
+    return "range(" in code.text and bool(_KEPT_RANGE.search(code.text))
 
 
 def _is_stepped_and_set(body: str) -> bool:
