@@ -16,7 +16,7 @@ from looplint.analysis.facts.pacing import choices
 from looplint.analysis.facts.pacing.hunches import Hunch, Hunches, Vague, truth
 from looplint.analysis.flow.cycles import atom_of
 from looplint.analysis.flow.effects import Call, Change, Write
-from looplint.analysis.flow.graph import Edge, Kind, Label, Step
+from looplint.analysis.flow.graph import Edge, Graph, Kind, Label, Step
 from looplint.analysis.flow.places import overlaps, place_of
 from looplint.analysis.names.values import NONE, Constant
 from looplint.libraries import exceptions
@@ -185,7 +185,8 @@ class Search:
             if edge.label is Label.NEXT:
                 yield trail._replace(step=edge.target, known=frozenset(known.items()))
             elif edge.label is not Label.RAISED and step.node:
-                holds, key, is_negated = edge.label is Label.TRUE, *_test_key(step, step.node)
+                holds = edge.label is Label.TRUE
+                key, is_negated = self._loop.graph.remember(_test_key, step, step.node)
                 settled = truth(hunches.of(step.node))
                 if settled is None and (earlier := truth(known.get(key))) is not None:
                     settled = earlier != is_negated
@@ -201,7 +202,7 @@ class _Tested(NamedTuple):
     step_places: frozenset[tuple[str, ...]]
 
 
-def _test_key(step: Step, node: cst.CSTNode) -> tuple[Hashable, bool]:
+def _test_key(_graph: Graph, step: Step, node: cst.CSTNode) -> tuple[Hashable, bool]:
     """The same for a test and its negation, and whether this one is the negation."""
     if place := place_of(node):
         return place, False
