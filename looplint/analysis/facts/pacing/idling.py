@@ -181,9 +181,12 @@ class Search:
 
     def _branches(self, trail: Trail, hunches: Hunches, known: _Known) -> Iterator[Trail]:
         step = trail.step
+        # Most steps change nothing that is known, and a copy for each would add up in a long loop.
+        is_changed = step.reading.writes or step.is_return or step.kind is Kind.ITERABLE
+        kept = frozenset(known.items()) if is_changed else trail.known
         for edge in step.edges:
             if edge.label is Label.NEXT:
-                yield trail._replace(step=edge.target, known=frozenset(known.items()))
+                yield trail._replace(step=edge.target, known=kept)
             elif edge.label is not Label.RAISED and step.node:
                 holds = edge.label is Label.TRUE
                 key, is_negated = self._loop.graph.remember(_test_key, step, step.node)
@@ -191,10 +194,11 @@ class Search:
                 if settled is None and (earlier := truth(known.get(key))) is not None:
                     settled = earlier != is_negated
                 if settled is holds:
-                    yield trail._replace(step=edge.target, known=frozenset(known.items()))
+                    yield trail._replace(step=edge.target, known=kept)
                 elif settled is None and self._judge.may_take(edge):
-                    supposed = {**known, key: Vague.SOMETHING if holds != is_negated else Constant(False)}
-                    yield Trail(edge.target, frozenset(supposed.items()), trail.looks, trail.tests | {step})
+                    outcome = Vague.SOMETHING if holds != is_negated else Constant(False)
+                    supposed = (kept - {(key, None)} if key in known else kept) | {(key, outcome)}
+                    yield Trail(edge.target, supposed, trail.looks, trail.tests | {step})
 
 
 class _Tested(NamedTuple):
