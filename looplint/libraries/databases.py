@@ -3,6 +3,7 @@
 `__iter__` is what happens when a lazy query is iterated, measured or tested.
 """
 
+import re
 from dataclasses import replace
 
 from looplint.libraries.api import DATA, SAME, Api, Library, Role, Timeout, below, spelled
@@ -314,4 +315,6 @@ CONTENT_TYPES_MODEL = "model_class"  # the method of Django's `ContentType` that
 MIGRATION_MODULES = ("django.db.migrations", "alembic.op")
 MIGRATION_NAMES = frozenset({"migrations", "alembic"})  # of a module, or of one of the two folders above it
 MIGRATION_STEPS = frozenset({"upgrade", "downgrade", "migrate"})  # where they are given a version
+# Loaders also alter tables, to switch keys and triggers off, so only a change of shape counts.
+ALTERS_TABLE = re.compile(r"(?i)\balter\s+table\s+\S+\s+(?:rename|(?:add|drop|alter)\s+column)\b")
 MIGRATION_REGISTRY = "apps"

@@ -83,6 +83,8 @@ is_ordered = Words(
     listener listeners plugin plugins migration migrations statement statements command commands reversed
     backends unpacker decoder"""
 )
+is_history = Words("delta deltas patches changesets")  # each builds on the one before
+CACHE_FLAG = re.compile(r"(?:use_|from_|allow_)?cached?|preload(?:_\w+)?")
 is_worth_a_line = Words("processes procs pools workers summary totals stdout stderr")
 is_local_work = Words("log debug info warning error render format parse validate resolve add append set")
 is_housekeeping = Words(

@@ -9,7 +9,7 @@ import libcst as cst
 
 from looplint.analysis.signs.common import is_of_tests
 from looplint.libraries import databases, workloads
-from looplint.source.syntax import walk
+from looplint.source.syntax import literal_text, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -38,4 +38,13 @@ def _is_migration(frame: Frame) -> bool:
         (is_step and any(map(workloads.is_version, (each.name.value for each in scope.parameters))))
         or (is_handed_models and f"{databases.MIGRATION_REGISTRY}.get_model(" in frame.module.source.text)
         or frame.module.imports(*databases.MIGRATION_MODULES)
+        or _alters_a_table(frame)
     )
+
+
+def _alters_a_table(frame: Frame) -> bool:
+    """The rows that such a function moves are those of the old schema."""
+    if not frame.scope.function or not databases.ALTERS_TABLE.search(frame.module.source.text):
+        return False
+    texts = (literal_text(each.value) for each in walk(frame.scope.function.body) if type(each) is cst.Arg)
+    return any(text and databases.ALTERS_TABLE.search(text) for text in texts)

@@ -65,7 +65,7 @@ def size_of_header(frame: Frame, header: cst.For | cst.CompFor) -> Size:
 def is_identifier(node: cst.BaseExpression) -> bool:
     """Things that are told apart by an `id` are records."""
     return any(
-        workloads.is_identifier(_key(each)) for each in walk(node) if isinstance(each, cst.BaseExpression)
+        workloads.is_identifier(called(each)) for each in walk(node) if isinstance(each, cst.BaseExpression)
     )
 
 
@@ -74,7 +74,7 @@ def _measured(node: cst.CSTNode) -> list[cst.BaseExpression]:
     return [given for call in calls for given in positional(call)]
 
 
-def _key(node: cst.BaseExpression) -> str:
+def called(node: cst.BaseExpression) -> str:
     """What the code calls a thing: `b` in `a.b`, `a.b()`, `a["b"]` and `a.get("b")`."""
     match node:
         case cst.Subscript(slice=[cst.SubscriptElement(cst.Index(key))]):
@@ -105,7 +105,7 @@ class _Trace:
         self._open.pop()
         if size is not Size.UNKNOWN:
             return size
-        name = _key(node)
+        name = called(node)
         if workloads.is_configuration(name):
             return Size.CONFIGURED
         return Size.DATA if workloads.is_records(name) else size
@@ -148,15 +148,15 @@ class _Trace:
 
     def _part_of(self, frame: Frame, whole: cst.BaseExpression) -> Size:
         """A part of the settings is a setting. Nothing follows for a part of anything else."""
-        is_setting = workloads.is_configuration(_key(whole)) or self.size(frame, whole) is Size.CONFIGURED
+        is_setting = workloads.is_configuration(called(whole)) or self.size(frame, whole) is Size.CONFIGURED
         return Size.CONFIGURED if is_setting else Size.UNKNOWN
 
     def _entry(self, frame: Frame, entry: cst.BaseExpression, whole: cst.BaseExpression) -> Size:
         """A reply holds its records under a key."""
-        if workloads.is_configuration(_key(whole)):
+        if workloads.is_configuration(called(whole)):
             return Size.CONFIGURED
         size = self.size(frame, whole)
-        is_keyed = bool(_key(entry)) and last_name(entry) != "split"
+        is_keyed = bool(called(entry)) and last_name(entry) != "split"
         return size if size is Size.CONFIGURED or (size is Size.DATA and is_keyed) else Size.UNKNOWN
 
     def _result(self, frame: Frame, call: cst.Call) -> Size:
@@ -217,6 +217,9 @@ class _Trace:
             return Size.FIXED
         if name_of(frame.value(node)) in _RESULTS:
             return Size.DATA
+        is_setting = any(map(workloads.is_configuration, dotted_name(node.value).split(".")))
+        if is_setting and type(holder) is Instance:
+            return Size.CONFIGURED
         if not isinstance(holder, Instance | Class) or holder.scope is None:
             return self._part_of(frame, node.value)
         owner = frame.module.frame(holder.scope)

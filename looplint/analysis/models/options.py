@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
-from looplint.analysis.models.rows import ANYTHING, ORDERED, PINNED, RENAMED, UNKNOWN_PLAN, Path, Plan, Rows
+from looplint.analysis.models.rows import (
+    ANYTHING,
+    JOINED,
+    ORDERED,
+    PINNED,
+    RENAMED,
+    UNKNOWN_PLAN,
+    Path,
+    Plan,
+    Rows,
+)
 from looplint.analysis.names.values import name_of
 from looplint.libraries import orms
 from looplint.source.syntax import argument, keywords, last_name, literal_text, unpack, walk
@@ -125,12 +135,25 @@ def _library_name(tracer: Tracer, node: cst.Call) -> str:
     return imported.rpartition(".")[2] or last_name(node)
 
 
-def pinned(node: cst.Call) -> Iterator[Path]:
-    """The relations that a filter fixes to one row. SQLAlchemy loads that row once, for all."""
-    names = keywords(node)
-    for each in (part for given in node.args for part in walk(given)):
+def pinned(tracer: Tracer, node: cst.Call) -> Iterator[Path]:
+    """The relations that a filter fixes to one row, or to rows at hand. SQLAlchemy's session keeps those."""
+    yield from ((name.removesuffix("_id"), PINNED) for name in keywords(node))
+    for each in (part for _, given in _given(tracer, node.args) for part in walk(given)):
         match each:
-            case cst.Comparison(comparisons=[cst.ComparisonTarget(operator=cst.Equal(), comparator=other)]):
+            case cst.Comparison(column, [cst.ComparisonTarget(cst.Equal(), other)]):
                 is_join = type(other) is cst.Attribute and last_name(other.value)[:1].isupper()
-                names += [] if is_join else [last_name(each.left)]
-    return ((name.removesuffix("_id"), PINNED) for name in names if name)
+                if not is_join and (name := last_name(column).removesuffix("_id")):
+                    yield name, PINNED
+                    if type(column) is cst.Attribute:
+                        yield JOINED, last_name(column.value), name, PINNED
+            case cst.Call(cst.Attribute(column, cst.Name("in_")), [cst.Arg(keys)]):
+                if last_name(column).endswith("_id") and _are_keys_of_rows(tracer.spelled_out(keys)[1]):
+                    yield (last_name(column).removesuffix("_id"),)
+
+
+def _are_keys_of_rows(keys: cst.BaseExpression) -> bool:
+    """`[each.id for each in rows]`"""
+    if not isinstance(keys, cst.ListComp | cst.SetComp | cst.GeneratorExp):
+        return False
+    key = keys.elt
+    return type(key) is cst.Attribute and key.attr.value == "id" and key.value.deep_equals(keys.for_in.target)

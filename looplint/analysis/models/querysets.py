@@ -10,7 +10,18 @@ import libcst as cst
 from looplint.analysis.models import options
 from looplint.analysis.models.declarations import Model
 from looplint.analysis.models.relations import Loading, Relation
-from looplint.analysis.models.rows import EMPTY, PINNED, UNKNOWN_PLAN, ByKey, Hop, Plan, Row, Rows, Traced
+from looplint.analysis.models.rows import (
+    EMPTY,
+    JOINED,
+    PINNED,
+    UNKNOWN_PLAN,
+    ByKey,
+    Hop,
+    Plan,
+    Row,
+    Rows,
+    Traced,
+)
 from looplint.analysis.names.values import name_of, number_of
 from looplint.libraries import databases, orms
 from looplint.libraries.orms import Orm
@@ -42,6 +53,8 @@ def related(tracer: Tracer, owner: Row, relation: Relation, node: cst.BaseExpres
     if owner.parent and owner.parent[0] == relation.name:
         return owner.parent[1]
     plan = owner.plan.below(relation.name).adding([(relation.back,)] if relation.back else [])
+    if relation.target and not relation.is_many and owner.plan.names(JOINED):
+        plan = plan.adding(owner.plan.below(JOINED).below(relation.target.name).paths)
     is_loaded = owner.plan.names(relation.name) or relation.loading is Loading.WITH_THE_ROW
     row = replace(
         owner,
@@ -113,7 +126,7 @@ def _plan_after(tracer: Tracer, rows: Rows, node: cst.Call) -> Plan | None:
     if orm is Orm.SQLALCHEMY and name == "options":
         return options.after_options(tracer, plan, node)
     if orm is Orm.SQLALCHEMY and name in ("filter", "filter_by", "where"):
-        return plan.adding(options.pinned(node))
+        return plan.adding(options.pinned(tracer, node))
     if name in orms.KEEPS_ROWS[orm]:
         return plan
     return options.after_django_call(tracer, plan, node) if orm in (Orm.DJANGO, Orm.TORTOISE) else None

@@ -16,6 +16,7 @@ Path = tuple[str, ...]
 ANYTHING = "*"  # from here on, what is loaded is out of sight
 RENAMED = "<renamed>"  # the relation that follows is prefetched under another name
 PINNED = "<pinned>"  # a filter fixes the relation to one row
+JOINED = "<joined>"  # a filter on the model that follows says more of its rows, wherever they are reached
 ORDERED = "<ordered>"  # a prefetch has a queryset of its own, which may be in order
 
 

@@ -43,6 +43,7 @@ def addresses():
 - Key columns such as `customer_id`, plain columns, and the rows of `values()`.
 - Rows whose query cannot be seen, or that other code was handed first.
 - What the query, its manager or the relation's own `lazy=` loads, and the parent of related rows.
+- In SQLAlchemy, a relation that a filter fixes to one row, or to the keys of rows that are at hand.
 - Code that looks for an annotation or a prefetch before it queries, or in a cache of its own.
 - Error paths, slices of up to three rows, migrations and tests.
 

@@ -35,6 +35,7 @@ def prices(cart):
 - The search for a free name, and loops over a few constants, models, tables or content types.
 - Slices of up to three items, and the lookup of an argument's default where the caller gives the argument.
 - Migrations, tests, error paths, and reads behind a caching decorator or a helper's own cache.
+- A helper that is told to keep its answers, as by `use_cache=True`.
 """
 
 from __future__ import annotations

@@ -39,7 +39,7 @@ async def fetch_all(client: httpx.AsyncClient, urls):
 - Loops that pause or use `paced`, and generators, whose consumer sets the pace.
 - Calls that share one stream or connection, such as a socket, a mail session or a database,
   or the one thread of `sync_to_async`.
-- Awaiting tasks that are already running, and running hooks or steps in their order.
+- Awaiting tasks that are already running, and running hooks, steps or deltas in their order.
 - A call for the one item that matches.
 - Loops over a few constants, settings, batches or a stream of messages, migrations and tests.
 """

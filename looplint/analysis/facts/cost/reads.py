@@ -60,9 +60,21 @@ def is_fallback(query: Call) -> bool:
         for outer, inner in pairwise(query.chain)
     ):
         return True
+    if _is_told_to_cache(query):
+        return True
     tests = (test.node for call in query.chain for test in call.step.conditions if test.node)
     helpers = (line for call in query.chain[1:] for line in call.frame.scope.body.statements)
     return checks_what_is_loaded((*tests, *helpers))
+
+
+def _is_told_to_cache(query: Call) -> bool:
+    """A caller turns on a flag such as `use_cache`, and a helper on the way to the query tests it."""
+    calls = (each.node for each in query.chain[:-1] if type(each.node) is cst.Call)
+    given = (each for call in calls for each in call.args if last_name(each.value) == "True")
+    flags = {name for each in given if workloads.CACHE_FLAG.fullmatch(name := last_name(each.keyword))}
+    lines = (line for each in query.chain[1:] for line in each.frame.scope.body.statements)
+    tests = (node.test for line in lines for node in walk(line) if isinstance(node, cst.If | cst.IfExp))
+    return bool(flags) and any(last_name(node) in flags for test in tests for node in walk(test))
 
 
 def _follows_a_warning(step: Step) -> bool:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
+from looplint.analysis.facts.sizes import called
 from looplint.analysis.facts.state.kinds import Collection, kind_of
 from looplint.analysis.flow.effects import Change
 from looplint.analysis.flow.places import place_of
@@ -81,7 +82,7 @@ def is_short(frame: Frame, node: cst.CSTNode) -> bool:
         return iterables.is_schema(frame, node) or is_short(frame, node.iter)
     if not isinstance(node, cst.BaseExpression):
         return False
-    names = [last_name(each) for _, each in iterables.unwrapped(frame, node)]
+    names = [called(each) for _, each in iterables.unwrapped(frame, node)]
     names = [name for name in names if name not in ("keys", "items", "values")]
     is_named_so = any(workloads.is_short(name) or vocabulary.is_schema(name) for name in names)
     *_, (where, made) = iterables.unwrapped(frame, node)

@@ -35,6 +35,8 @@ def find(loop: Loop) -> Call | None:
         return None
     if loop.items.is_periodic(waits[0].step) or passes.is_for_a_match(loop, waits[0]):
         return None
+    if _replays_changes(loop):
+        return None
     return None if is_one_off(loop.frame) or size_of_loop(loop) <= Size.CONFIGURED else waits[0]
 
 
@@ -108,6 +110,11 @@ def _is_in_order(loop: Loop, call: Call) -> bool:
         and passes.varies(loop, node.func if type(node) is cst.Call else node)
     )
     return is_recursive or is_dispatched or (type(node) is cst.Call and passes.is_item(loop, node.func))
+
+
+def _replays_changes(loop: Loop) -> bool:
+    sources = () if isinstance(loop.node, cst.While) else iterables.unwrapped(loop.frame, loop.node.iter)
+    return any(workloads.is_history(last_name(node)) for _, node in sources)
 
 
 def _keeps_a_pace(loop: Loop) -> bool:
