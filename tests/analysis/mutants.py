@@ -153,6 +153,8 @@ def main():
     for seed in range(given.first, given.first + given.count):
         try:
             tally.update(examine(seed))
+            if seed % 200 == 0:
+                gc.collect()  # the runs pause the collector, so that it seldom gets to old garbage
         except Exception as error:
             tally["fail"] += 1
             print(f"seed {seed}: {type(error).__name__}: {error}", flush=True)

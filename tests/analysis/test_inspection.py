@@ -85,3 +85,15 @@ def test_a_hot_poll_of_a_status_is_not_said_to_get_empty_answers():
     )
     (finding,) = findings_in(source, ["LL310"])
     assert finding.message.startswith("after a reply without the awaited status")
+
+
+def test_of_two_ways_down_to_a_call_the_first_is_shown():
+    """The second is the one whose result is returned, so it is the first to be looked at."""
+    source = (
+        "import requests\n"
+        "def inner(url):\n    return requests.get(url)\n"
+        "def outer(url):\n    inner(url)\n    return inner(url)\n"
+        "def run(urls):\n    return [outer(url) for url in urls]\n"
+    )
+    (finding,) = findings_in(source)
+    assert [evidence.span.line for evidence in (finding.primary, *finding.related)] == [8, 5, 3]

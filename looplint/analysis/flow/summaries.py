@@ -53,6 +53,10 @@ class Summary:
         return list(found.values())
 
     @cached_property
+    def calls_by_node(self) -> dict[int, Call]:
+        return {id(call.node): call for call in self.calls}
+
+    @cached_property
     def writes(self) -> list[Write]:
         """The writes that a caller can see."""
         found: dict[tuple[Place, Change, int], Write] = {}
@@ -132,6 +136,8 @@ def _lift(outer: Call, inner: Call) -> Call:
     lifted = outer.step.lifted
     key = (outer, id(inner.node))
     if key not in lifted:
+        if type(inner) is _Lifted:  # of several ways down to a call the first counts, whichever is asked for
+            inner = _summary(outer).calls_by_node.get(id(inner.node), inner)
         lifted[key] = _Lifted(outer, inner)
     return lifted[key]
 
