@@ -61,7 +61,11 @@ def is_named(loop: Loop, request: Call, advance: Write) -> bool:
     keys = [*_labels_sent(loop, request, advance), *keys_of(fields), *texts_in(advance.value)]
     if any(map(vocabulary.is_about_pages, [*keys, *fields])):
         return True
-    if not paging.CURSOR_LABELS.isdisjoint(keys) or _asks_for_next(loop, request):
+    if (
+        not paging.CURSOR_LABELS.isdisjoint(keys)
+        or _asks_for_next(loop, request)
+        or _is_from_link_header(loop, advance)
+    ):
         return True
     if vocabulary.is_page(request.site.name) and is_fetch(request) and _starts_as_no_token(loop, advance):
         return True
@@ -77,6 +81,24 @@ def is_named(loop: Loop, request: Call, advance: Write) -> bool:
     carriers = [last_name(call.receiver) for call in calls_in(advance.inputs) if call is not request]
     is_paged_nearby = any(map(vocabulary.is_about_pages, [*carriers, *_words_in_helpers(request)]))
     return is_page_number or is_paged_nearby or any(map(vocabulary.is_position, keys))
+
+
+def _is_from_link_header(loop: Loop, advance: Write) -> bool:
+    """The address is parsed out of HTTP's `Link` header, in however many steps."""
+    places = places_in(loop.dataflow.deep(advance.inputs))
+    values = [advance.value, *(write.value for place in places for write in loop.dataflow.writes_to(place))]
+    return any(_reads_link_header(node) for value in values if value for node in walk(value))
+
+
+def _reads_link_header(node: cst.CSTNode) -> bool:
+    match node:
+        case cst.Call(func=cst.Attribute(value=holder, attr=method), args=[cst.Arg(value=key), *_]):
+            names = [last_name(holder), method.value]
+        case cst.Subscript(value=holder, slice=[cst.SubscriptElement(slice=cst.Index(value=key))]):
+            names = [last_name(holder)]
+        case _:
+            return False
+    return (literal_text(key) or "").lower() == "link" and any(map(vocabulary.is_header, names))
 
 
 def _starts_as_no_token(loop: Loop, advance: Write) -> bool:
