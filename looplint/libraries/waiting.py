@@ -50,6 +50,9 @@ _KAFKA = Glance(waits_with=(("timeout_ms", 0),), takes=True, cure="pass `timeout
 _MESSAGE = Glance(waits_with=(("timeout", 1),), takes=True, cure="pass `timeout=`, which is 0 by default")
 SIGNALS_ITSELF = frozenset({"os.kill", "os.getpid"})  # together in one statement
 CHILD_POLL = Glance(cure="wait for the child with `wait(timeout=...)`")
+# ZeroMQ also raises this once a socket's own timeout is up, so only a flag shows that a call did not wait.
+ALSO_ON_TIMEOUT = frozenset({"Again"})
+NO_WAIT_FLAGS = frozenset({"NOBLOCK", "DONTWAIT"})
 # Only a call that did not wait raises these, whatever it is.
 WOULD_BLOCK = Glance(
     takes=True,

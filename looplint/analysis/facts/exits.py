@@ -42,6 +42,10 @@ class Decision:
         )
 
     @property
+    def is_assertion(self) -> bool:
+        return any(type(edge.target.node) is cst.Assert for edge in self.step.edges)
+
+    @property
     def gives_up(self) -> bool:
         """The exit that it decides is a `raise`."""
         return any(type(edge.target.node) is cst.Raise for edge in self.step.edges)

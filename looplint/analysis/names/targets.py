@@ -169,7 +169,7 @@ def _fits_builtin(name: str, node: cst.Call) -> bool:
         return all(
             literal_text(each) or "cod" in last_name(each) or "charset" in last_name(each) for each in given
         )
-    return name in ("format", "update", "sort", "split") or not keywords(node)
+    return name in ("format", "update", "sort", "split", "popitem") or not keywords(node)
 
 
 def passed(function: Function, call: cst.Call) -> dict[str, cst.BaseExpression]:

@@ -40,6 +40,7 @@ def serve(jobs: queue.Queue, stop):
 - Timed gets, `select`, and any call that is not known to return at once.
 - A wait for the clock's next tick, a read that is made again if a writer cut in, and a function that
   is named for burning processor time.
+- A loop round an inner one that waits for a fresh slice of time.
 - A pause that a setting switches off, or that is dropped because its time is already up.
 
 ## Fix

@@ -44,6 +44,7 @@ def connect(broker):
 - A budget for each item, set in an outer loop and spent in an inner one.
 - A reset after success or progress.
 - A tally that adds up within one pass.
+- A benchmark that scales its work up until one pass takes long enough.
 
 ## Fix
 

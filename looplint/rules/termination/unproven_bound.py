@@ -47,7 +47,8 @@ if TYPE_CHECKING:
 def check(loop: Loop) -> Iterator[Fault]:
     if not loop.termination.lacks_a_hard_bound:
         return
-    ends = [each.step for each in loop.exits.decisions if each.is_final and each.step.is_test]
+    finals = (each for each in loop.exits.decisions if each.is_final and not each.is_assertion)
+    ends = [each.step for each in finals if each.step.is_test]
     inner = [
         Mark(each.node, "this may never end it")
         for each in ends

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import libcst as cst
 
 from looplint.analysis.flow.dataflow import Dataflow
-from looplint.analysis.flow.effects import MOVES, Inputs, Write, places_in
+from looplint.analysis.flow.effects import MOVES, Change, Inputs, Write, calls_in, places_in
 from looplint.analysis.flow.graph import Edge, Kind, Label, Step, reach
 from looplint.analysis.flow.places import place_of
 from looplint.libraries.api import Role
@@ -87,6 +87,26 @@ def heeds_the_same_signal(loop: Loop, edge: Edge) -> bool:
         for decision in loop.exits.decisions
         if decision.is_final and not decision.stays_if_true
         for call in decision.step.reading.calls
+    )
+
+
+def ends_a_time_slice(loop: Loop, edge: Edge) -> bool:
+    """An inner loop whose time is counted afresh on each pass is not skipped. It is judged by itself."""
+    test, inner = edge.source, edge.source.region
+    if inner is None or inner is loop.region:
+        return False
+    if edge.target in inner.members and not isinstance(edge.target.node, cst.Break | cst.Return):
+        return False
+    dataflow, sources = dataflow_at(loop, test), sources_of(loop, test)
+    starts = (
+        write
+        for place in places_in(sources)
+        for write in dataflow.writes_to(place)
+        if write.change is Change.SET and write.step not in inner.members
+        if set(write.step.conditions) <= set(inner.head.conditions)
+    )
+    return any(
+        call.role is Role.CLOCK for write in starts for call in calls_in(dataflow.direct(write.inputs))
     )
 
 

@@ -22,7 +22,7 @@ from looplint.analysis.names.scopes import Binding
 from looplint.analysis.names.values import Constant
 from looplint.libraries import waiting
 from looplint.libraries.api import Role
-from looplint.source.syntax import argument, code_of, last_name, positional, quote
+from looplint.source.syntax import argument, code_of, last_name, positional, quote, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -165,6 +165,8 @@ class SpinJudge(idling.Judge):
     def may_take(self, edge: Edge) -> bool:
         loop, test = self.loop, edge.source
         if choices.is_last_resort(edge) or choices.heeds_the_same_signal(loop, edge):
+            return False
+        if choices.ends_a_time_slice(loop, edge):
             return False
         if not choices.passed_over(loop, edge):
             return True
@@ -315,8 +317,13 @@ def _is_told_it_would_block(call: Call) -> bool:
         and edge.target.catches
         and set(edge.target.catches) <= {*waiting.WOULD_BLOCK.raises, "InterruptedError"}
         and edge.target.catches != ("InterruptedError",)
+        and (waiting.ALSO_ON_TIMEOUT.isdisjoint(edge.target.catches) or _has_no_wait_flag(call))
         for edge in call.step.edges
     )
+
+
+def _has_no_wait_flag(call: Call) -> bool:
+    return any(last_name(node) in waiting.NO_WAIT_FLAGS for node in walk(call.node))
 
 
 def _how_telling(look: Call) -> tuple[int, int]:

@@ -107,7 +107,21 @@ def _start(loop: Loop, now: Call, sources: Inputs) -> cst.Call | None:
     # Two readings in one run of a helper measure that run.
     helper = now.frame.scope.function if now.inner else None
     same_run = set(walk(helper)) if helper else {now.node}
+    same_run |= _starts_of_a_pass(loop, sources)
     return next((each for each in readings if each not in same_run), None)
+
+
+def _starts_of_a_pass(loop: Loop, sources: Inputs) -> set[cst.CSTNode]:
+    """A reading that no later pass sees measures one pass, unless the times of the passes are added up."""
+    writes = [write for place in places_in(sources) for write in loop.dataflow.writes_to(place)]
+    steps = (write for write in writes if write.change is Change.STEP)
+    added = {each for write in steps for each in loop.dataflow.direct(write.inputs)}
+    return {
+        write.value
+        for write in writes
+        if type(write.value) is cst.Call and write.step.region is loop.region and not write.through
+        if len(write.place) == 1 and loop.is_temporary(write.place) and write.place not in added
+    }
 
 
 def _values(frame: Frame, node: cst.CSTNode) -> Iterator[tuple[Frame, cst.CSTNode]]:

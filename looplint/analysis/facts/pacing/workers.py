@@ -11,7 +11,7 @@ from looplint.analysis.facts.pacing import services
 from looplint.analysis.facts.pacing.glances import glance_of
 from looplint.analysis.flow.cycles import is_failure
 from looplint.analysis.flow.effects import Call, calls_in
-from looplint.analysis.flow.graph import Kind, Label, Step
+from looplint.analysis.flow.graph import Kind, Step
 from looplint.analysis.names import usage
 from looplint.analysis.names.values import External, Function, name_of
 from looplint.libraries import exceptions, waiting
@@ -159,7 +159,7 @@ def _is_error_handling(call: Call) -> bool:
 
 
 def _catch_alls(step: Step) -> list[Step]:
-    handlers = (edge.target for edge in step.edges if edge.label is Label.RAISED)
+    handlers = (edge.target for edge in step.edges if edge.target.kind is Kind.HANDLER)
     return [each for each in handlers if not exceptions.CATCH_ALL.isdisjoint(each.catches)]
 
 

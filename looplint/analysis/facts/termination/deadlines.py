@@ -43,7 +43,11 @@ def find_sliding(loop: Loop) -> Iterator[tuple[Write, Step]]:
             continue
         if loop.cycle([decision.step], making([start])):
             continue
-        if _is_budget_of_a_call(loop, start) or _ends_if_quick(loop, decision, start):
+        if (
+            _is_budget_of_a_call(loop, start)
+            or _ends_if_quick(loop, decision, start)
+            or _calibrates(loop, start)
+        ):
             continue
         # A pass that is timed by itself is fine, as long as the loop is not waiting on this limit.
         cycle = loop.bounds.unbounded_cycle([decision.step], ignoring=[decision])
@@ -69,6 +73,32 @@ def _is_budget_of_a_call(loop: Loop, start: Write) -> bool:
         call.role is Role.UNKNOWN and start.place in call.sent and not vocabulary.is_report(call.name)
         for call in loop.calls
         if call.outer is None
+    )
+
+
+def _calibrates(loop: Loop, start: Write) -> bool:
+    """A benchmark scales its work up until one pass takes long enough. Nothing in it sleeps or fails."""
+    if any(call.role is Role.SLEEP for call in loop.calls) or any(
+        step.kind is Kind.HANDLER for step in loop.steps
+    ):
+        return False
+    sizes = [step.reading.value for step in loop.steps if step.kind is Kind.ITERABLE]
+    sizes += [call.sent for call in loop.calls if call.role in (Role.UNKNOWN, Role.HELPER) and not call.outer]
+    return any(
+        _is_scaled(write) or start.place in loop.dataflow.deep(write.inputs)
+        for size in sizes
+        for place in places_in(size)
+        if not loop.is_temporary(place) and not vocabulary.is_timeout(place[-1])
+        for write in loop.dataflow.writes_to(place)
+        if write.change in (Change.SET, Change.STEP)
+    )
+
+
+def _is_scaled(write: Write) -> bool:
+    scalings = (cst.Multiply, cst.MultiplyAssign, cst.LeftShift, cst.LeftShiftAssign)
+    return any(
+        isinstance(node, cst.BinaryOperation | cst.AugAssign) and isinstance(node.operator, scalings)
+        for node in walk(write.step.node or write.node)
     )
 
 

@@ -67,7 +67,14 @@ def _is_interval(call: Call) -> bool:
         or (call.inner and call.inner.step.handler)
     ):
         return False
-    return type(call.node) is not cst.Call or number_of(call.frame.value(argument(call.node, None, 0))) != 0
+    return type(call.node) is not cst.Call or not _is_no_time(call, argument(call.node, None, 0))
+
+
+def _is_no_time(sleep: Call, length: cst.BaseExpression | None) -> bool:
+    """`0`, or a duration that is made of it, as `timedelta(seconds=0)`."""
+    if type(length) is cst.Call and len(length.args) == 1 and vocabulary.is_duration(last_name(length)):
+        length = length.args[0].value
+    return number_of(sleep.frame.value(length)) == 0
 
 
 def _is_aside(call: Call) -> bool:

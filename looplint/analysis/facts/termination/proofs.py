@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
 
 _ORDERINGS = (cst.LessThan, cst.LessThanEqual, cst.GreaterThan, cst.GreaterThanEqual)
+_SPLITS = frozenset({"split", "rsplit", "partition", "rpartition"})
+_MAX_LINKS = 3  # names that a piece of text is followed through
 
 
 def lacks_a_hard_bound(loop: Loop) -> bool:
@@ -26,7 +28,42 @@ def lacks_a_hard_bound(loop: Loop) -> bool:
     if loop.bounds.unbounded_cycle(ignoring=[bound.decision for bound in loop.bounds.all]) is None:
         return False
     ends = [each.step for each in loop.exits.decisions if each.is_final and each.step.is_test]
-    return not any(_nears_its_end(loop, test) or _is_used_up(loop, test) for test in ends)
+    return not any(
+        _nears_its_end(loop, test) or _is_used_up(loop, test) or _is_cut_down(loop, test) for test in ends
+    )
+
+
+def _is_cut_down(loop: Loop, test: Step) -> bool:
+    """`while data:`, where `data` becomes a slice of what was left after splitting it."""
+    place = place_of(test.node)
+    if place is None or test not in loop.region.guard:
+        return False
+    writes = _assignments(loop, place)
+    return bool(writes) and all(
+        not loop.is_conditional(write.step) and _is_part_of(loop, write.value, place, _MAX_LINKS)
+        for write in writes
+    )
+
+
+def _assignments(loop: Loop, place: Place) -> list[Write]:
+    return [write for write in loop.dataflow.writes_to(place) if write.change is not Change.TOUCH]
+
+
+def _is_part_of(loop: Loop, value: cst.CSTNode | None, whole: Place, links: int) -> bool:
+    match value:
+        case cst.Subscript(value=source, slice=[cst.SubscriptElement(slice=cst.Slice())]):
+            pass
+        case cst.Call(func=cst.Attribute(value=source, attr=cst.Name(value=method))) if method in _SPLITS:
+            pass
+        case cst.Name(value=name) if links:
+            # Unpacking a call gives the write no value of its own.
+            made = [
+                each.value or getattr(each.step.node, "value", None) for each in _assignments(loop, (name,))
+            ]
+            return bool(made) and all(_is_part_of(loop, each, whole, links - 1) for each in made)
+        case _:
+            return False
+    return place_of(source) == whole or _is_part_of(loop, source, whole, links)
 
 
 def _nears_its_end(loop: Loop, test: Step) -> bool:
