@@ -64,8 +64,9 @@ def _faults(module: Module, rules: list[Rule], obey_signs: bool) -> Iterator[_Fo
                     if loop.cycling or rule.sees_single_passes:
                         yield from ((rule, loop.frame.scope, fault) for fault in check(loop))
         for rule, check_definition in definition_checks if code.may_define else ():
-            for definition in module.definitions(code) if is_possible(rule.definition_sign, code) else ():
-                yield from ((rule, definition.frame.scope, fault) for fault in check_definition(definition))
+            if is_possible(rule.definition_sign, code):
+                for each in module.definitions(code):
+                    yield from ((rule, each.frame.scope, fault) for fault in check_definition(each))
     for policy in policies.find(module):
         for rule in rules:
             for fault in rule.check_policy(policy) if rule.check_policy else ():

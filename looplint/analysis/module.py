@@ -21,7 +21,6 @@ from looplint.analysis.signs.prospects import MAX_CALL_DEPTH, Prospects
 from looplint.caching import cached_property
 from looplint.libraries import standard
 from looplint.source.file import SourceFile
-from looplint.source.outline import leaves
 from looplint.source.syntax import is_spread, last_name
 
 if TYPE_CHECKING:
@@ -52,7 +51,10 @@ class Module:
         return self.source.index.imports(*modules)
 
     def excerpts(self) -> Iterator[Excerpt]:
-        return (Excerpt(self.prospects, entry, classes) for entry, classes in leaves(self.source.entries))
+        classes = self.prospects.catalogue.classes
+        return (
+            Excerpt(self.prospects, entry, outer) for entry, outer in classes.items() if not entry.imports
+        )
 
     def loops(self, code: Excerpt) -> Iterator[Loop]:
         """Inner loops come before the loop that holds them."""
@@ -114,7 +116,7 @@ class Module:
                 continue
             if value is not None and value is not PENDING:
                 arguments[name] = _coarse(value)
-        return self.frame(scope, arguments, caller.depth + 1)
+        return self.frame(scope, arguments, caller.depth + 1 + caller.levels_skipped)
 
     def _is_worth_following(
         self, caller: Frame, function: Function, given: dict[str, cst.BaseExpression]

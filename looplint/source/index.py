@@ -26,6 +26,7 @@ class TextIndex:
         self._text = text
         self._lines = lines
         self._members_called: dict[str, set[str]] = {}
+        self._present: dict[tuple[str, ...], bool] = {}
         self._found: dict[str, list[int]] = {}
         self._shown: dict[re.Pattern[str], bool] = {}
 
@@ -68,7 +69,10 @@ class TextIndex:
         return [line for line, name in self._imported if name.startswith(prefixes)]
 
     def has(self, *signs: str) -> bool:
-        return any(map(self._positions, signs))
+        found = self._present.get(signs)
+        if found is None:
+            found = self._present[signs] = any(map(self._text.__contains__, signs))
+        return found
 
     def count(self, sign: str) -> int:
         return len(self._positions(sign))
@@ -84,10 +88,8 @@ class TextIndex:
         return set(re.findall(r"\w+", self._text))
 
     def members_called(self, owner: str) -> set[str]:
-        """What stands between each `owner.` and the next bracket."""
         if owner not in self._members_called:
-            rests = self._text.split(f"{owner}.")[1:]
-            self._members_called[owner] = {rest.partition("(")[0] for rest in rests}
+            self._members_called[owner] = set(re.findall(rf"{owner}\.(\w++)\(", self._text))
         return self._members_called[owner]
 
     def lines_with(self, *signs: str) -> list[int]:

@@ -12,7 +12,6 @@ import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +44,7 @@ _LEVELS_OF_A_FINALLY = 100
 _LEVELS_OF_A_CLAUSE = 10  # each `for` of a comprehension is a loop inside the last, as with indentation
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _LONG_IMPORT = re.compile(rf"\b(?:import|from) +\w++(?:\.\w++){{{MAX_NESTING}}}")
+_FEW_LEVELS = 4  # further down, looking at the text of each statement again would take quadratic time
 _LEAVES = frozenset({ast.Name, ast.Constant})
 
 
@@ -84,13 +84,6 @@ def refuse_long_imports(lines: Sequence[str]) -> None:
 def refuse_deep_nesting(tree: ast.Module, lines: Sequence[str]) -> None:
     """Walks only the statements whose text leaves room for doubt, which few do."""
     pending: list[tuple[Any, int, int]] = [(tree, 0, 1)]
-    ends = list(accumulate(map(len, lines), initial=0))
-    has_finally = "finally" in "".join(lines)
-
-    def is_short(node: Any, room: int) -> bool:
-        is_bare = isinstance(node, ast.stmt) and not (has_finally or getattr(node, "decorator_list", None))
-        return is_bare and ends[node.end_lineno] - ends[node.lineno - 1] < room
-
     while pending:
         node, depth, line = pending.pop()
         depth += _links_in(node)
@@ -99,11 +92,25 @@ def refuse_deep_nesting(tree: ast.Module, lines: Sequence[str]) -> None:
             raise too_deep(line)
         if type(node) is ast.Module or type(node) is ast.ClassDef:
             room = MAX_NESTING - depth - 2
-            doubtful = (each for each in ast.iter_child_nodes(node) if not is_short(each, room))
-            inner = [each for each in doubtful if not _is_plainly_shallow(each, lines, room)]
+            body = set(node.body)
+            header = (
+                [each for each in ast.iter_child_nodes(node) if each not in body]
+                if type(node) is ast.ClassDef
+                else []
+            )
+            inner = [each for each in header if type(each) not in _LEAVES]
+            inner += [each for each in node.body if not _is_plainly_shallow(each, lines, room)]
         else:
             inner = [
-                each for each in ast.iter_child_nodes(node) if each._fields and type(each) not in _LEAVES
+                each
+                for each in ast.iter_child_nodes(node)
+                if each._fields
+                and type(each) not in _LEAVES
+                and not (
+                    isinstance(each, ast.stmt)
+                    and depth < _FEW_LEVELS
+                    and _is_plainly_shallow(each, lines, MAX_NESTING - depth - _LEVELS_OF_A_FINALLY - 2)
+                )
             ]
         final = set(getattr(node, "finalbody", ()))
         pending += [
@@ -111,8 +118,8 @@ def refuse_deep_nesting(tree: ast.Module, lines: Sequence[str]) -> None:
         ]
 
 
-def _is_plainly_shallow(node: ast.AST, lines: Sequence[str], room: int) -> bool:
-    if type(node) is ast.ClassDef or not isinstance(node, ast.stmt):
+def _is_plainly_shallow(node: ast.stmt, lines: Sequence[str], room: int) -> bool:
+    if type(node) is ast.ClassDef:
         return False
     first = (getattr(node, "decorator_list", None) or [node])[0].lineno
     if first == node.end_lineno:  # on a line that it may share with many others

@@ -130,7 +130,10 @@ def leaves(
 ) -> Iterator[tuple[Entry, tuple[Entry, ...]]]:
     """The entries that are parsed whole, each with the outlined classes round it."""
     for entry in entries:
-        yield from leaves(entry.members, (*classes, entry)) if entry.members else [(entry, classes)]
+        if entry.members:
+            yield from leaves(entry.members, (*classes, entry))
+        else:
+            yield entry, classes
 
 
 def imports_of(statement: ast.stmt) -> list[tuple[str, str]]:

@@ -257,30 +257,32 @@ class Bounds:
 
     def _gates(self, bound: Bound) -> set[Step]:
         """Tests that switch a bound on, as `timeout is None or ...` does. An optional bound is a bound."""
-        loop, step = self._loop, bound.decision.step
-        named = (
+        step = bound.decision.step
+        round_moves = {test for write in bound.moves for test in write.step.conditions}
+        candidates = {*step.operands, *step.conditions, *self._tests_of_named_limits} - {step}
+        moved = {write.place for write in bound.moves}
+        switches = candidates & self._invariant_tests
+        return switches | {each for each in candidates | round_moves if self._asks_if_set(each, moved)}
+
+    @cached_property
+    def _tests_of_named_limits(self) -> set[Step]:
+        return {
             decision.step
-            for decision in loop.exits.decisions
+            for decision in self._loop.exits.decisions
             if any(
                 vocabulary.is_timeout(each[-1]) or vocabulary.is_limit(each[-1])
                 for each in places_in(decision.sources)
             )
-        )
-        round_moves = (test for write in bound.moves for test in write.step.conditions)
-        candidates = {*step.operands, *step.conditions, *named} - {step}
-        switches = {
-            each for each in candidates if each in loop.cycling and loop.is_invariant(each.reading.value)
         }
-        return switches | {each for each in (*candidates, *round_moves) if self._asks_if_set(each, bound)}
 
-    def _asks_if_set(self, test: Step, bound: Bound) -> bool:
+    @cached_property
+    def _invariant_tests(self) -> set[Step]:
+        return {step for step in self._loop.steps if self._loop.is_invariant(step.reading.value)}
+
+    def _asks_if_set(self, test: Step, moved: set[Place]) -> bool:
         """`if left is not None: left -= 1` switches a counter on by the counter itself."""
         atom = self._loop.finder.atoms.get(test)
-        return (
-            atom is not None
-            and atom.literal == NONE
-            and any(atom.subject == write.place for write in bound.moves)
-        )
+        return atom is not None and atom.literal == NONE and atom.subject in moved
 
     def unbounded_cycle(
         self,

@@ -82,6 +82,11 @@ class Exits:
         self._add_flag_setters(found)
         return [*found.values(), *self._helper_decisions]
 
+    @cached_property
+    def tested(self) -> Inputs:
+        """What the deciding tests are made from."""
+        return frozenset().union(*(each.sources for each in self.decisions if each.step.is_test))
+
     def _exits_ahead(self) -> dict[Edge, int]:
         """For each edge, the exits that can be taken before the pass ends, as bits."""
         loop = self._loop

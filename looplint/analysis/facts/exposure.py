@@ -123,8 +123,7 @@ def _compares_by_value(node: cst.Comparison, place: Place) -> bool:
 def is_released(loop: Loop, place: Place) -> bool:
     return any(
         contains(released, place) or (released[0] == place[0] and has_attribute(released))
-        for step in loop.graph.reachable
-        if step.may_name(place[0])  # reading a step means following its helpers
+        for step in loop.graph.naming(place[0])
         for released in step.reading.released
     )
 

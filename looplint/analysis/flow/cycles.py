@@ -163,10 +163,34 @@ class CycleFinder:
             edges.append(edge)
         return edges[::-1]
 
+    def _telling_writes(self, edge: Edge) -> list[Write]:
+        """Those that can bear on a fact. Of the same write made many times in helpers, the last."""
+        if edge not in self._telling:
+            last = {
+                (each.place, each.change is Change.TOUCH, each.constant): each
+                for each in reversed(edge.writes)
+            }
+            self._telling[edge] = [each for each in reversed(last.values()) if self._may_tell(each.place)]
+        return self._telling[edge]
+
+    def _may_tell(self, written: Place) -> bool:
+        return any(overlaps(written, place) for place in self._places_of_facts.get(written[0], ()))
+
+    @cached_property
+    def _places_of_facts(self) -> dict[str, set[Place]]:
+        found: dict[str, set[Place]] = {}
+        for place in (*self._flags, *(each for atom in self._tracked.values() for each in atom.places)):
+            found.setdefault(place[0], set()).add(place)
+        return found
+
+    @cached_property
+    def _telling(self) -> dict[Edge, list[Write]]:
+        return {}
+
     def _after(self, edge: Edge, facts: Facts) -> Facts | None:
         """What is known after an edge, or None if the facts rule it out."""
         if facts or self._flags:
-            for write in edge.writes:
+            for write in self._telling_writes(edge):
                 # A call that is merely given an object does not rebind a flag that holds a constant.
                 facts = frozenset(
                     fact

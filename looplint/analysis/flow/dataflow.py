@@ -19,6 +19,7 @@ class Dataflow:
         for write in writes:
             self._by_root[write.place[0]].append(write)
         self._by_place: dict[Place, list[Write]] = {}
+        self._decided: dict[Place, Inputs] = {}
         self._written: dict[tuple[Place, frozenset[Change]], Inputs] = {}
         self._closed: dict[tuple[Inputs, frozenset[Change], bool], Inputs] = {}
 
@@ -46,12 +47,20 @@ class Dataflow:
 
     def influences(self, inputs: Inputs) -> Inputs:
         """Like `deep`, and also through opaque changes and the tests that decide whether a write happens."""
-        found = NOTHING
+        found, asked = NOTHING, NOTHING
         while inputs != found:
             found = self._close(inputs, _ALL, into_calls=True)
-            writes = (write for each in found if isinstance(each, tuple) for write in self.writes_to(each))
-            inputs = found.union(*{test.reading.value for write in writes for test in write.step.conditions})
+            inputs = found.union(*(self._deciding(each) for each in found - asked if isinstance(each, tuple)))
+            asked = found
         return found
+
+    def _deciding(self, place: Place) -> Inputs:
+        if place not in self._decided:
+            steps = {write.step for write in self.writes_to(place)}
+            self._decided[place] = NOTHING.union(
+                *{test.reading.value for step in steps for test in step.conditions}
+            )
+        return self._decided[place]
 
     def _close(self, inputs: Inputs, changes: frozenset[Change], *, into_calls: bool) -> Inputs:
         key = (inputs, changes, into_calls)

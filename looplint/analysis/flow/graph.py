@@ -104,6 +104,21 @@ class Step:
     def is_return(self) -> bool:
         return type(self.node) is cst.Return
 
+    @property
+    def own_code(self) -> list[cst.CSTNode]:
+        """Its node, but for the statements below that."""
+        node = self.node
+        if node is None or self.kind in (Kind.ACTION, Kind.TEST):
+            return [node] if node else []
+        match node:
+            case cst.For() | cst.CompFor():
+                return [node.target, node.iter]
+            case cst.ExceptHandler() | cst.ExceptStarHandler():
+                return [node.name] if node.name else []
+            case cst.MatchCase():
+                return [node.pattern]
+        return [node]
+
     @cached_property
     def reading(self) -> Reading:
         reader, node = Reader(self), self.node
@@ -130,11 +145,6 @@ class Step:
                 for name in _captures(node.pattern):
                     reader.assign(name, reader.found.value, node)
         return reader.found
-
-    def may_name(self, variable: str) -> bool:
-        if self.node is None or "reading" in vars(self) or self.kind is Kind.HANDLER:
-            return True
-        return any(type(each) is cst.Name and each.value == variable for each in walk(self.node))
 
     @cached_property
     def calls(self) -> list[Call]:
@@ -213,6 +223,20 @@ class Graph:
         if (work_out, given) not in self._answers:
             self._answers[work_out, given] = work_out(self, *given)
         return cast(_Answer, self._answers[work_out, given])
+
+    def naming(self, variable: str) -> list[Step]:
+        """The reachable steps that may use a variable. Reading any other follows its helpers for nothing."""
+        return self._by_variable.get(variable, [])
+
+    @cached_property
+    def _by_variable(self) -> dict[str, list[Step]]:
+        found: dict[str, list[Step]] = {}
+        for step in self.reachable:
+            for name in {
+                each.value for part in step.own_code for each in walk(part) if type(each) is cst.Name
+            }:
+                found.setdefault(name, []).append(step)
+        return found
 
     @cached_property
     def reachable(self) -> list[Step]:

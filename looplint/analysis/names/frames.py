@@ -65,6 +65,12 @@ class Frame:
         """The same, as the scout sees it."""
         return self.module.prospects.visit_for(self.scope, self.arguments)
 
+    @cached_property
+    def levels_skipped(self) -> int:
+        """Where loops lead to very many functions, their helpers count as standing further down."""
+        entry = self.scope.entry if self.depth == 0 and self.scope.function else None
+        return self.module.prospects.levels_too_many(entry) if entry and entry.loops else 0
+
     def remember(self, key: str, work_out: Callable[[], Value | None]) -> Value | None:
         """Work a value out once. Asked for again meanwhile, it is pending."""
         if key not in self._known:

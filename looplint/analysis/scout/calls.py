@@ -119,10 +119,9 @@ def leads_of(visit: Visit, sites: Sites) -> Leads:
         if name in _CALLERS:
             calls += _handed_over(node)
     for each in sites.attributes:
-        if type(owner := visit.shape(each.value)) is Object:
-            getter = lookups.member(scout, owner, each.attr)
-            if type(getter) is Defined and getter.sketch.is_property:
-                helpers.append(scout.enter(getter, {}))
+        owner = visit.shape(each.value)
+        if type(owner) is Object and (getter := lookups.getter(scout, owner, each.attr)):
+            helpers.append(scout.enter(getter, {}))
     for value in filter(None, map(visit.shape, consumed)):
         for kind in (
             scout.lineage(value.sketch) if type(value) is Defined and value.sketch.is_class else [value]

@@ -114,6 +114,15 @@ def member(scout: Scout, owner: Object | Defined, name: str, after: Sketch | Non
     return None
 
 
+def getter(scout: Scout, owner: Object, name: str) -> Defined | None:
+    """Unlike `member`, it does not work out what a plain attribute holds."""
+    for ancestor in scout.lineage(owner.kind):
+        if type(ancestor) is Sketch and (own := ancestor.bindings(name)):
+            how, what = own[0]
+            return Defined(what, owner) if how is Bound.BY_DEFINITION and what.is_property else None
+    return None
+
+
 def _declared(scout: Scout, kind: Sketch, name: str) -> Shape | None:
     own = kind.bindings(name)
     if own and all(how is Bound.BY_DEFINITION for how, _ in own):

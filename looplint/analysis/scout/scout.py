@@ -44,7 +44,7 @@ class Scout:
 
     def enter(self, function: Defined, given: Mapping[str, Shape]) -> Visit:
         sketch, receiver = function
-        arguments = {name: shape for name, shape in given.items() if _tells_something(shape)}
+        arguments = {name: shape for name, shape in given.items() if self._tells_more(sketch, name, shape)}
         is_inherited = type(receiver) is Object and receiver.kind is not sketch.parent
         if receiver and is_inherited and sketch.receiver and "classmethod" not in sketch.decorators:
             arguments[sketch.receiver] = receiver
@@ -55,6 +55,13 @@ class Scout:
         if found is None:
             found = self._visits[key] = Visit(self, sketch, arguments)
         return found
+
+    def _tells_more(self, function: Sketch, name: str, shape: Shape) -> bool:
+        """Than the function says by itself. Calls that tell nothing share a visit."""
+        parameter = function.parameters.get(name)
+        if parameter is None or (type(shape) is Library and not libraries.is_known(shape.name)):
+            return False
+        return not parameter.annotation or self.visit(function).declared(parameter) != shape
 
     def visiting(self, bindings: list[tuple[Sketch, Binding]]) -> list[tuple[Visit, Binding]]:
         return [(self.visit(sketch), binding) for sketch, binding in bindings]
@@ -90,16 +97,13 @@ class Scout:
         return self._lineages[kind]
 
 
-def reached(helpers: list[Visit], calls: int) -> Iterator[Visit]:
-    """These helpers and those below them, down to so many calls, nearest first."""
+def levels(helpers: list[Visit], calls: int) -> Iterator[list[Visit]]:
+    """These helpers, then those that they call, and so on down to so many calls. Each comes once."""
     level = list(dict.fromkeys(helpers))
     seen = set(level)
-    for left in range(calls - 1, -1, -1):
-        yield from level
-        below = (each for visit in level for each in visit.leads.helpers if each not in seen) if left else ()
+    while level:
+        yield level
+        calls -= 1
+        below = [each for visit in level for each in visit.leads.helpers if each not in seen] if calls else []
         level = list(dict.fromkeys(below))
         seen.update(level)
-
-
-def _tells_something(shape: Shape) -> bool:
-    return type(shape) is not Library or libraries.is_known(shape.name)

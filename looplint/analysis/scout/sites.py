@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import Any
 
 COMPREHENSIONS = frozenset({ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp})
@@ -69,7 +68,7 @@ class Sites:
                 asked = [first.iter] if _asks_each_pass(first.iter) else []
                 found._read([*products, *reversed(others), *first.ifs, *asked])
                 pending.append(first.iter)
-            else:
+            elif kind is not ast.Attribute or type(node.value) is not ast.Name:
                 _add_children(node, pending)
         return found
 
@@ -80,13 +79,19 @@ class Sites:
             if kind in _NOT_RUN:
                 continue
             if kind is ast.Attribute:
-                self.attributes.append(node)
+                if type(node.ctx) is ast.Load:
+                    self.attributes.append(node)
                 pending.append(node.value)
             elif kind is ast.Call:
                 self.calls.append(node)
                 pending.append(node.func.value if type(node.func) is ast.Attribute else node.func)
                 pending += node.args
-                pending += node.keywords
+                for each in node.keywords:
+                    pending.append(each.value)
+            elif kind is ast.Expr or kind is ast.Return:
+                pending.append(node.value)
+            elif kind is ast.Assign:
+                pending += (*node.targets, node.value)
             else:
                 if kind in _CONSUMED:
                     self._consume(getattr(node, _CONSUMED[kind]))
@@ -140,14 +145,17 @@ def _asks_each_pass(iterable: ast.AST) -> bool:
     return type(iterable) is ast.Call and len(iterable.args) == 2 and spelled(iterable) == "iter"
 
 
-@cache
-def _code_fields(kind: Any) -> tuple[str, ...]:
-    return tuple(name for name in kind._fields if name not in _NOT_CODE)
+class _CodeFields(dict[Any, tuple[str, ...]]):
+    def __missing__(self, kind: Any) -> tuple[str, ...]:
+        self[kind] = tuple(name for name in kind._fields if name not in _NOT_CODE)
+        return self[kind]
+
+
+_FIELDS = _CodeFields()
 
 
 def _add_children(node: Any, pending: list[Any]) -> None:
-    kind: type = type(node)
-    for name in _code_fields(kind):
+    for name in _FIELDS[type(node)]:
         value = getattr(node, name)
         if type(value) is list:
             pending += reversed(value)

@@ -5,13 +5,15 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from looplint.analysis.scout.sites import Sites, spelled
 from looplint.caching import cached_property
 from looplint.libraries import standard
-from looplint.source.file import SourceFile
 from looplint.source.outline import BLOCK_FIELDS, Entry, imports_of
+
+if TYPE_CHECKING:
+    from looplint.source.file import SourceFile
 
 _BLOCKS_OF = {kind: fields[::-1] for kind, fields in BLOCK_FIELDS.items()}
 _SIMPLE = frozenset({ast.Expr, ast.Raise, ast.AugAssign, ast.Pass, ast.Break, ast.Continue, ast.Assert})

@@ -90,8 +90,7 @@ class Visit:
         owner = self.name(variable)
         for name in path:
             owner = owner and lookups.attribute(self.scout, self.sketch.source, owner, name)
-        getter = lookups.member(self.scout, owner, last) if type(owner) is Object else None
-        return type(getter) is Defined and getter.sketch.is_property
+        return type(owner) is Object and lookups.getter(self.scout, owner, last) is not None
 
     def names_a_class(self, node: ast.expr) -> bool:
         return spelled(node)[:1].isupper() or type(self.shape(node)) in (Defined, Library)
@@ -152,9 +151,15 @@ class Visit:
         assert sketch.parent
         if name == sketch.receiver:
             return Defined(sketch.parent) if "classmethod" in sketch.decorators else Object(sketch.parent)
-        found = self.annotated(node.annotation) if node.annotation else None
+        found = self.scout.visit(sketch).declared(node) if node.annotation else None
         default = sketch.defaults.get(name)
         return found or (self.scout.visit(sketch.parent).shape(default) if default else None)
+
+    def declared(self, parameter: ast.arg) -> Shape | None:
+        """By its annotation, which is read where the function is defined."""
+        assert self.sketch.parent
+        outer = self.scout.visit(self.sketch.parent)
+        return self.remember(f":{parameter.arg}", outer.annotated, parameter.annotation)
 
     def annotated(self, node: Any) -> Shape | None:
         """A value of the type that an annotation names."""

@@ -33,7 +33,7 @@ def may_be_a_worker(code: Excerpt) -> bool:
 
 
 def may_sleep_a_computed_time(code: Excerpt) -> bool:
-    if not code.source.index.has("sleep"):
+    if not code.source.index.has("sleep") or not ("sleep" in code.text or code.source.index.has("sleep as ")):
         return False
     names = {"sleep", *(name for name, imported in code.file.catalogue.imports if imported == "time.sleep")}
     present = "|".join(name for name in names if f"{name}(" in code.text)

@@ -17,7 +17,7 @@ from looplint.analysis.names.values import Class, Container, External, Function,
 from looplint.analysis.scout import calls, one_shots
 from looplint.analysis.scout.idioms import Prospect
 from looplint.analysis.scout.rows import RowSearch
-from looplint.analysis.scout.scout import Scout, reached
+from looplint.analysis.scout.scout import Scout, levels
 from looplint.analysis.scout.shapes import Defined, Items, Library, Object, Shape
 from looplint.analysis.scout.sites import Sites, spelled, starts_of
 from looplint.analysis.scout.sketches import Block, Sketch
@@ -29,6 +29,7 @@ from looplint.source.file import SourceFile
 from looplint.source.outline import Entry
 
 MAX_CALL_DEPTH = 5
+MAX_HELPERS = 120  # below the loops of one definition
 _MAX_CALLERS = 6
 _CLIENTS = libraries.names_with(lambda api: api.timeout is not None or api.role in (Role.REQUEST, Role.QUERY))
 
@@ -77,6 +78,16 @@ class Prospects:
             found |= _onward(each.leads, MAX_CALL_DEPTH)
         return Prospect(found)
 
+    def levels_too_many(self, entry: Entry) -> int:
+        """The levels of calls below its loops for which there is no room. The first always counts."""
+        helpers = [helper for each in self._in_loops(entry) for helper in each.leads.helpers]
+        seen: set[Sketch] = set()
+        for depth, level in enumerate(levels(helpers, MAX_CALL_DEPTH)):
+            seen.update(visit.sketch for visit in level)
+            if len(seen) > MAX_HELPERS:
+                return MAX_CALL_DEPTH - max(depth, 1)
+        return 0
+
     def iterates_rows(self, entry: Entry) -> bool:
         search = RowSearch()
         return any(
@@ -100,8 +111,10 @@ class Prospects:
         """In its loops."""
         return {spelled(call) for each in self._in_loops(entry) for call in each.sites.calls}
 
-    def helpers_of_loops(self, entry: Entry, depth: int = 1) -> list[Sketch]:
-        return _sketches([helper for each in self._in_loops(entry) for helper in each.leads.helpers], depth)
+    def helpers_of_loops(self, entry: Entry) -> list[Sketch]:
+        """Those that they call themselves."""
+        helpers = (helper for each in self._in_loops(entry) for helper in each.leads.helpers)
+        return list(dict.fromkeys(each.sketch for each in helpers))
 
     def feeders_of_loops(self, entry: Entry) -> list[Visit]:
         """The functions that make what its loops run over."""
@@ -181,14 +194,11 @@ class Prospects:
 _FOLLOWED = (Prospect.REQUESTS | Prospect.QUERIES | Prospect.SLEEPS | Prospect.WRITES).value
 
 
-def _sketches(helpers: list[Visit], depth: int) -> list[Sketch]:
-    return list(dict.fromkeys(visit.sketch for visit in reached(helpers, depth)))
-
-
 def _onward(leads: calls.Leads, depth: int) -> int:
     found = leads.prospects
-    for visit in reached(leads.helpers, depth):
-        found |= visit.leads.prospects
+    for level in levels(leads.helpers, depth) if leads.helpers else ():
+        for visit in level:
+            found |= visit.leads.prospects
     return found
 
 

@@ -27,7 +27,7 @@ _WRAPPERS = any_of(
 )
 # What any other function makes of its arguments is a new collection, for all that can be told.
 _OTHER_CALL = re.compile(rf"\b(?!{_WRAPPERS}\()\w++\([^()]+\)")
-_ASSIGNMENT = re.compile(r"^[ \t]*(\w+)(?::[^=\n]+)? = ([^#\n]+)", re.MULTILINE)
+_ASSIGNMENT = re.compile(r"\n[ \t\f]*+(\w++)(?::[^=\n]+)? = ([^#\n]+)")
 _LIVE_VALUE = re.compile(
     rf"\(.* for |[\w.]*\b{any_of(iteration.last_parts(frozenset(iteration.LAZY_WRAPPERS)))}\("
     r"|[\w.]+(?:\[.*\]|\(\)|\.get\(.*\))?(?: or .*)? *$"
@@ -126,8 +126,9 @@ def _names_for(code: Excerpt, iterable: str) -> set[str]:
             names |= _last_names(value)
         elif value.rstrip().rpartition(".")[2] in names:
             names.add(alias)
-    if accessors := _accessors(code.source.text):
-        asked = [*names, *CALLED.findall(iterable), *(["__iter__"] if "(" not in iterable else [])]
+    asked = [*names, *CALLED.findall(iterable), *(["__iter__"] if "(" not in iterable else [])]
+    if any(map(code.file.catalogue.defining, asked)):
+        accessors = _accessors(code.source.text)
         names.update(*(accessors.get(name, ()) for name in asked))
     return names | {"__dict__"} if "vars(" in iterable else names
 
@@ -141,7 +142,7 @@ def _last_names(expression: str) -> set[str]:
 
 @lru_cache(maxsize=1)
 def _assignments(text: str) -> list[tuple[str, str]]:
-    return _ASSIGNMENT.findall(text)
+    return _ASSIGNMENT.findall(f"\n{text}")
 
 
 @lru_cache(maxsize=1)

@@ -65,10 +65,10 @@ def may_call_itself_again(code: Excerpt) -> bool:
 
 
 def _is_called_on_its_class(code: Excerpt) -> bool:
-    name, index = code.entry.names[0], code.source.index
-    return name in index.members_called("self") or any(
-        name in index.members_called(owner) for owner in ("cls", *code.classes[-1].names)
-    )
+    name, index, kind = code.entry.names[0], code.source.index, code.classes[-1].names[0]
+    if name in index.members_called("self") or name in index.members_called("cls"):
+        return True
+    return index.count(f"{kind}.") > 0 and index.has(f"{kind}.{name}(")
 
 
 def names_leading_to(source: SourceFile, name: str, partners: int) -> set[str]:

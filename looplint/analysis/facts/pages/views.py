@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from looplint.analysis.names.frames import Frame
 
 _MAX_DEPTH = 3
+_MAX_VIEWS = 100  # below one call in the loop
 _MAX_NODES = 3000  # of the code behind one expression
 
 
@@ -35,6 +36,8 @@ class View:
         self.frame = frame
         self.entrance = entrance  # the call that leads here
         self.depth: int = entrance.view.depth + 1 if entrance else 0
+        self._root: View = entrance.view._root if entrance and entrance.view.depth else self
+        self.views_below = 0
         self._graph = graph
         self._entered: dict[int, View | None] = {}
         # Shared by all views of one loop. Otherwise two attributes that two methods assign to each
@@ -56,6 +59,9 @@ class View:
             return None
         if id(node) not in self._entered:
             target, view = self.frame.target(node), None
+            if self.depth and self._root.views_below >= _MAX_VIEWS:
+                return None
+            self._root.views_below += type(target.callee) is Function
             if type(target.callee) is Function and target.callee.scope is not self.frame.scope:
                 frame = target.helper or self.frame.module.frame(target.callee.scope)
                 view = View(frame, entrance=Code(self, node))

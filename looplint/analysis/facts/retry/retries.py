@@ -257,12 +257,14 @@ class Retry:
         """The writes after which the call is not quite the same."""
         dataflow = self._loop.dataflow
         used = places_in(dataflow.deep(self.call.inputs.union(self.call.step.reading.reads)))
-        return {write for place in used for write in dataflow.writes_to(place) if self._is_alteration(write)}
+        return set(
+            filter(self._is_alteration, {write for place in used for write in dataflow.writes_to(place)})
+        )
 
     def _is_alteration(self, write: Write) -> bool:
         loop = self._loop
         if write.change is Change.TOUCH:  # the call may use up the very thing that the loop tests
-            is_tested = any(write.place in each.sources for each in loop.exits.decisions if each.step.is_test)
+            is_tested = write.place in loop.exits.tested
             is_handled = self.failure.is_followed_by(write.step) and any(
                 place_of(test.node) == write.place for test in loop.region.guard
             )  # `while hosts:`, and the handler hands `hosts` to a call

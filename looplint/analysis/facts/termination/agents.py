@@ -50,9 +50,9 @@ def _mentions_tools(loop: Loop) -> bool:
 def _words(loop: Loop, decision: Decision) -> Iterator[str]:
     """The names and strings of a test, and of the statements that make what it reads."""
     sources = loop.dataflow.sources(decision.sources)
-    writes = [write for place in places_in(sources) for write in loop.dataflow.writes_to(place)]
-    steps = {decision.step, *(each for write in writes for each in (write.step, *write.step.conditions))}
-    helpers = [call.target.helper for step in steps for call in step.calls if call.target.helper]
+    writers = {write.step for place in places_in(sources) for write in loop.dataflow.writes_to(place)}
+    steps = {decision.step, *(each for step in writers for each in (step, *step.conditions))}
+    helpers = {call.target.helper for step in steps for call in step.calls if call.target.helper}
     steps.update(step for helper in helpers for step in helper.graph.steps if step.is_test or step.is_return)
     for step in steps:
         yield from words_in(step.node.iter if type(step.node) is cst.For else step.node)

@@ -24,16 +24,14 @@ def find_sliding(loop: Loop) -> Iterator[tuple[Write, Step]]:
     """Each write that starts the clock again, with the test that it defeats."""
     if loop.is_counted or not any(call.role is Role.CLOCK for call in loop.calls):
         return
-    for decision in loop.exits.decisions:
+    own = (write for step in loop.own_steps for write in step.reading.writes if write.change is Change.SET)
+    clock_starts = {write for write in own if _is_start(loop, write)}
+    for decision in loop.exits.decisions if clock_starts else ():
         clocks = {call for call in calls_in(decision.sources) if call.role is Role.CLOCK}
         if len(clocks) < 2 or decision.step.region is not loop.region:
             continue
-        starts = [
-            write
-            for place in places_in(decision.sources)
-            for write in loop.dataflow.writes_to(place)
-            if write.change is Change.SET and _is_start(loop, write)
-        ]
+        writes = (write for place in places_in(decision.sources) for write in loop.dataflow.writes_to(place))
+        starts = [write for write in dict.fromkeys(writes) if write in clock_starts]
         start = min(starts, key=lambda write: write.step.index, default=None)
         if (
             start is None
@@ -56,15 +54,9 @@ def find_sliding(loop: Loop) -> Iterator[tuple[Write, Step]]:
 
 
 def _is_start(loop: Loop, write: Write) -> bool:
-    is_only = sum(each.change is not Change.TOUCH for each in loop.dataflow.writes_to(write.place)) == 1
-    clocks = calls_in(write.inputs)
-    return (
-        is_only
-        and not write.through
-        and len(clocks) == 1
-        and clocks[0].role is Role.CLOCK
-        and write.step.region is loop.region
-    )
+    if [call.role for call in calls_in(write.inputs)] != [Role.CLOCK]:
+        return False
+    return sum(each.change is not Change.TOUCH for each in loop.dataflow.writes_to(write.place)) == 1
 
 
 def _is_budget_of_a_call(loop: Loop, start: Write) -> bool:

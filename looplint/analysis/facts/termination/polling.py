@@ -180,7 +180,8 @@ class _Wait:
         """A process cannot refuse `SIGKILL`, so the wait for its end is short."""
         loop, question = self.loop, self._question
         asked = {place[0] for place in places_in(question.site.inputs)} if question else set()
-        near = [*loop.graph.steps[: loop.head.index], *loop.steps] if asked else []
+        naming = (step for name in asked for step in loop.graph.naming(name))
+        near = [step for step in naming if step.index < loop.head.index or step in loop.cycling]
         return any(
             _kills(call) and not asked.isdisjoint(place[0] for place in places_in(call.inputs))
             for step in near

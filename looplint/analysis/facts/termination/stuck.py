@@ -248,7 +248,7 @@ class _IdleSearch:
         if write.change is Change.TOUCH:
             return False
         origins = [
-            each for step in loop.graph.reachable for each in step.reading.writes if each.place == root
+            each for step in loop.graph.naming(root[0]) for each in step.reading.writes if each.place == root
         ]
         return any(
             (each.step.kind is Kind.NEXT_ITEM and place in each.inputs)

@@ -61,7 +61,7 @@ def belongs_to_an_item(frame: Frame, node: cst.BaseExpression) -> bool:
     """An outer loop makes it anew for each of its items, so it holds a small part of the data."""
     while isinstance(node, cst.Call | cst.Attribute | cst.Subscript):
         node = node.func if isinstance(node, cst.Call) else node.value
-    steps = frame.graph.reachable if frame.scope.function else []
+    steps = frame.graph.naming(last_name(node)) if frame.scope.function else []
     writes = (write for step in steps for write in step.reading.writes if write.change is Change.SET)
     regions = [write.step.region for write in writes if write.place == place_of(node)]
     is_given = any(each.name.value == last_name(node) for each in frame.scope.parameters)
