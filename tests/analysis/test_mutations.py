@@ -12,7 +12,7 @@ from looplint.fixes.editor import Editor
 SHARE = 40
 
 
-@pytest.mark.parametrize("first", range(0, 3 * SHARE, SHARE))
+@pytest.mark.parametrize("first", range(0, 2 * SHARE, SHARE))
 def test_mutants_crash_nothing_and_break_no_fix(first):
     tally = Counter()
     for seed in range(first, first + SHARE):

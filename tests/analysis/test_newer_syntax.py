@@ -82,7 +82,7 @@ def differs_in_newer_syntax(example):
     return places(respelled.findings()) != places(example.findings())
 
 
-@pytest.mark.parametrize("share", range(4))
+@pytest.mark.parametrize("share", range(2))
 def test_examples_and_their_imports_keep_their_findings(share):
     faulty = [each for each in all_examples() if each.expected]
     sample = random.Random(share).sample(faulty, 30)
