@@ -48,11 +48,18 @@ class _Row:
 
 
 def read_suppressions(lines: Sequence[str]) -> list[Suppression]:
-    if not any("looplint" in line or "noqa" in line.lower() for line in lines):
+    marked = [
+        number
+        for number, line in enumerate(lines, 1)
+        if "#" in line and ("looplint" in line or "noqa" in line.lower())
+    ]
+    if not marked:
         return []
     found: list[Suppression] = []
     from_above: list[tuple[str, Span]] = []
     for row in _rows(lines):
+        if row.lines[0] > marked[-1] and not from_above:
+            break
         if not row.has_code and _FILE_NOQA.match(row.comment):
             found.append(_noqa("", _NOWHERE, range(1, len(lines) + 1)))
         elif noqa := _NOQA.search(row.comment):

@@ -41,6 +41,7 @@ class Disk:
         # From a survey's file and content to the digest of its extract, which spares making that again.
         self.extract_digests: dict[str, str] = {}
         self._folders = Folders()
+        self._just_read: dict[str, bytes | None] = {}
         self._answers: dict[Node, Any] = {}
         self._extracts: dict[str, Any] = {}
         self._present: dict[str, str] = {}  # the digests of the files that were read for `present_answer`
@@ -64,10 +65,14 @@ class Disk:
         """The caller links its asker to the file's node."""
         content = _content(path)
         self.journal.answer(file_node(path), _digest_of_content(content))
+        self._just_read = {path: content}
         return content
 
     def text(self, path: str) -> str | None:
-        return _text(self.content(path))
+        """A check asks for the file that has just been read for it, which need not be read again."""
+        if path not in self._just_read:
+            self.content(path)
+        return _text(self._just_read.pop(path))
 
     def survey(self, asker: Node, survey: Survey[Extract], root: str) -> dict[str, Extract]:
         """By path, the extracts that have something."""

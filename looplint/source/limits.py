@@ -5,14 +5,13 @@ to the next. So depth is measured here, before LibCST sees any of the file.
 """
 
 import ast
+import inspect
 import os
 import re
 import stat
 import sys
-import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from looplint.errors import UnreadableError
@@ -55,7 +54,8 @@ def read_bytes(path: str) -> bytes:
         cure = "name a regular file, or send the text to standard input and give `-` as the path"
         raise UnreadableError("cannot read the file: it is a pipe, a socket or a device", cure=cure)
     refuse_large_file(status.st_size, is_of_notebook=is_notebook(path))
-    return Path(path).read_bytes()
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+        return file.readall()
 
 
 def refuse_large_file(size: int, *, is_of_notebook: bool = False) -> None:
@@ -152,7 +152,10 @@ def _links_in(node: ast.AST) -> int:
 def room_to_recurse(frames: int) -> Iterator[None]:
     """So many more, however deep the caller stands."""
     limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(len(list(traceback.walk_stack(None))) + frames)
+    frame = inspect.currentframe()
+    while frame:
+        frame, frames = frame.f_back, frames + 1
+    sys.setrecursionlimit(frames)
     try:
         yield
     finally:

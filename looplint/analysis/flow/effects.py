@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
@@ -168,16 +168,15 @@ class Write:
         return self.through.node if self.through else self.node
 
 
-@dataclass(slots=True)
 class Reading:
     """What one statement or test does by itself, helpers aside."""
 
-    calls: list[Call] = field(default_factory=list)
-    writes: list[Write] = field(default_factory=list)
-    reads: set[Place] = field(default_factory=set)
-    # Places whose object is handed on, stored or captured, so that other code can reach it.
-    released: set[Place] = field(default_factory=set)
     value: Inputs = NOTHING
-    yields: bool = False
-    suspends: bool = False
-    subscripts: bool = False
+    yields = suspends = subscripts = False
+
+    def __init__(self) -> None:
+        self.calls: list[Call] = []
+        self.writes: list[Write] = []
+        self.reads: set[Place] = set()
+        # Places whose object is handed on, stored or captured, so that other code can reach it.
+        self.released: set[Place] = set()

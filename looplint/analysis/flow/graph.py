@@ -5,7 +5,7 @@ A step is read only when something asks what it does, so code outside loops cost
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import takewhile
@@ -93,7 +93,7 @@ class Step:
         self.catches: tuple[str, ...] = ()
         self.ends_chain = False  # it tests the last `elif` of a chain that has no `else`
         self.is_guarded = False  # it stands in a `try` that has handlers
-        self.lifted: dict[tuple[Call, int], Call] = {}
+        self.lifted: dict[tuple[Call, Hashable], Call] = {}
         self.source: Step | None = None  # the iterable that gives the item
 
     @property

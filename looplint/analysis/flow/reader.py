@@ -71,9 +71,11 @@ class Reader:
         self.found = Reading()
         self._comprehension_names: dict[str, Inputs] = {}
         self._repeats = 0
+        self._dropped: cst.CSTNode | None = None  # an expression whose value nothing takes
 
     def statement(self, node: cst.CSTNode) -> None:
         if type(node) is cst.Expr:
+            self._dropped = node.value
             self.expression(node.value)
         elif type(node) is cst.Assign:
             self._assignment([each.target for each in node.targets], node.value, node)
@@ -298,7 +300,7 @@ class Reader:
         if target.helper:
             for each in node.args:
                 self._release(each.value)
-            return summaries.result_of(call)
+            return NOTHING if node is self._dropped else summaries.result_of(call)
         if call.is_opaque:
             return frozenset((call,))
         place = place_of(receiver)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -42,19 +43,19 @@ class Summary:
     @cached_property
     def calls(self) -> list[Call]:
         """The calls that matter, each once, down through further helpers."""
-        found: dict[int, Call] = {}
+        found: dict[Hashable, Call] = {}
         for call in (call for step in self._steps for call in step.calls):
             if (
                 call.role not in INERT
                 and call.role not in MUTATORS
                 and not (self.is_cached and call.role in REMOTE)
             ):
-                found.setdefault(id(call.node), call)
+                found.setdefault(_identity(call), call)
         return list(found.values())
 
     @cached_property
-    def calls_by_node(self) -> dict[int, Call]:
-        return {id(call.node): call for call in self.calls}
+    def calls_by_identity(self) -> dict[Hashable, Call]:
+        return {_identity(call): call for call in self.calls}
 
     @cached_property
     def writes(self) -> list[Write]:
@@ -126,6 +127,11 @@ class _Lifted(Call):
         return _lift_inputs(self.outer, _summary(self.outer).dataflow.sources(self.inner.sent))
 
 
+def _identity(call: Call) -> Hashable:
+    """Its place in the code. Whether it has a time limit also depends on the arguments that led there."""
+    return (id(call.node), *call.frame.arguments.items()) if call.api.timeout else id(call.node)
+
+
 def _summary(call: Call) -> Summary:
     assert call.target.helper
     return call.target.helper.summary
@@ -134,10 +140,10 @@ def _summary(call: Call) -> Summary:
 def _lift(outer: Call, inner: Call) -> Call:
     # One object for each call, however it was reached, so that sets of inputs can be compared.
     lifted = outer.step.lifted
-    key = (outer, id(inner.node))
+    key = (outer, _identity(inner))
     if key not in lifted:
         if type(inner) is _Lifted:  # of several ways down to a call the first counts, whichever is asked for
-            inner = _summary(outer).calls_by_node.get(id(inner.node), inner)
+            inner = _summary(outer).calls_by_identity.get(key[1], inner)
         lifted[key] = _Lifted(outer, inner)
     return lifted[key]
 

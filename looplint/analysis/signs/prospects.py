@@ -78,6 +78,15 @@ class Prospects:
             found |= _onward(each.leads, MAX_CALL_DEPTH)
         return Prospect(found)
 
+    def of_whole(self, entry: Entry) -> tuple[Prospect, set[str]]:
+        """What all its code may lead to, and the names that it and its own helpers call."""
+        found, names = 0, set[str]()
+        for visit in (visit for visit, _ in self._blocks(entry) if visit.sketch.is_function):
+            found |= _onward(visit.leads, MAX_CALL_DEPTH)
+            for each in (visit, *visit.leads.helpers):
+                names.update(map(spelled, each.sketch.body.sites.calls))
+        return Prospect(found), names
+
     def levels_too_many(self, entry: Entry) -> int:
         """The levels of calls below its loops for which there is no room. The first always counts."""
         helpers = [helper for each in self._in_loops(entry) for helper in each.leads.helpers]

@@ -84,11 +84,17 @@ def _is_only_filled(name: str, text: str) -> bool:
     return is_new and not any(name in value for _, value in _assignments(text))
 
 
+def _is_another_local(name: str, iterable: str, text: str) -> bool:
+    """The loop runs over an attribute or a key of that name, and the function makes its own collection."""
+    is_part = f".{name}" in iterable or f"{name}']" in iterable or f'{name}"]' in iterable
+    return is_part and text.count(f".{name}") <= iterable.count(f".{name}") and _is_only_filled(name, text)
+
+
 def _is_resized(code: Excerpt, target: str, iterable: str, body: str) -> bool:
     names = _names_for(code, iterable)
     if any(_LIBRARY_REMOVALS[name] in body for name in names & _LIBRARY_REMOVALS.keys()):
         return True
-    present = {name for name in names if name in body}
+    present = {name for name in names if name in body and not _is_another_local(name, iterable, code.text)}
     if present and (
         present & (_shrunk(body) | _subjects(_GROWS, body)) or _may_add_key(present, target, body)
     ):
@@ -152,7 +158,11 @@ def _accessors(text: str) -> dict[str, set[str]]:
     for each in _HANDED_OUT.finditer(text):
         if method := WORD.match(text, text.rfind("def ", 0, each.start()) + len("def ")):
             found[method[0]].add(each[1])
-    starts = {text.rfind("def ", 0, each.start()) for each in re.finditer("yield|return \\(", text)}
+    starts = {
+        text.rfind("def ", 0, each.start())
+        for sign in ("yield", r"return \(")
+        for each in re.finditer(sign, text)
+    }
     for start in starts:
         if method := WORD.match(text, start + len("def ")):
             end = text.find("def ", method.end())

@@ -6,8 +6,9 @@ import re
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from looplint.analysis.signs.loop_text import WORD
-from looplint.libraries import exceptions
+from looplint.analysis.signs.excerpt import Prospect
+from looplint.analysis.signs.loop_text import WORD, any_of
+from looplint.libraries import exceptions, network, vocabulary
 from looplint.source.outline import leaves
 
 if TYPE_CHECKING:
@@ -23,6 +24,9 @@ _CALLED = re.compile(r"[ (\[=](?<!def )(?:(?:self|cls|[A-Z]\w*+)\.)?(\w++)\(")
 _PURPOSES = """.json( suppress( sleep status .ok requests. httpx. urlopen pause backoff etry auth login
     connect( token Token page Page pagin ursor arker next Next offset ontinuation expired EXPIRED""".split()
 _CAUGHT = re.compile(r"except\b([^:]*?)(?: as \w+)?:")
+_STATUS = any_of(network.STATUS_ATTRIBUTES | network.SUCCESS_ATTRIBUTES)
+_HANDLES_OR_TESTS = re.compile(rf"except\b.*:|except \(|suppress\(|await |\b{_STATUS}\b")
+_ASKING = (vocabulary.is_fetch, vocabulary.is_transport, vocabulary.is_connecting)
 _FUNCTIONS: WeakKeyDictionary[SourceFile, _Functions] = WeakKeyDictionary()
 MAX_PARTNERS = 2
 _LEAVES = re.compile(r"\b(?:break|return)\b")
@@ -58,10 +62,18 @@ def may_call_itself_again(code: Excerpt) -> bool:
     called = functions.called_by(code.source, code.entry, owner)
     for _ in range(MAX_PARTNERS):
         if not called.isdisjoint(own):
-            return True
+            break
         partners = functions.named(code.source, called, owner)
         called = set[str]().union(*(functions.called_by(code.source, each, owner) for each in partners))
-    return not called.isdisjoint(own)
+    return not called.isdisjoint(own) and _may_have_a_purpose(code)
+
+
+def _may_have_a_purpose(code: Excerpt) -> bool:
+    """The words may stand in a comment, so look for a handler, a status, a pause or something that asks."""
+    if _HANDLES_OR_TESTS.search(code.text):
+        return True
+    prospects, names = code.file.of_whole(code.entry)
+    return bool(prospects & ~Prospect.FILES) or any(fits(name) for name in names for fits in _ASKING)
 
 
 def _is_called_on_its_class(code: Excerpt) -> bool:

@@ -102,7 +102,7 @@ def _may_read_a_file(code: Excerpt, loop: LoopText) -> bool:
 
 
 def may_write(code: Excerpt) -> bool:
-    return _WRITING.is_in_loops(code) or bool(code.prospects & _WRITES)
+    return _WRITING.is_in_loops(code) or bool(code.prospects & _WRITES) or code.file.iterates_rows(code.entry)
 
 
 def may_wait(code: Excerpt) -> bool:

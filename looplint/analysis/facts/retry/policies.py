@@ -189,11 +189,21 @@ class RetryPolicy:
 
 def find(module: Module) -> Iterator[RetryPolicy]:
     for name in sorted(_names(module)):
-        for use in usage.uses(module, name):
+        lines = [
+            each
+            for each in module.source.index.mentions(name)
+            if _may_use(module.source.lines[each - 1], name)
+        ]
+        for use in usage.uses_near(module, name, lines):
             node, around = _whole_call(use)
             if policy := _policy(use.frame, node, around):
                 yield policy
                 yield from _under_its_name(module, around)
+
+
+def _may_use(line: str, name: str) -> bool:
+    """`task` is as common a word as any in a file that has tasks."""
+    return name not in retrying.TASK_DECORATORS or f"{name}(" in line or line.lstrip().startswith("@")
 
 
 def _under_its_name(module: Module, around: list[cst.CSTNode]) -> Iterator[RetryPolicy]:

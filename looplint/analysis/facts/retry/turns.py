@@ -13,6 +13,7 @@ from looplint.analysis.flow.graph import Step
 from looplint.analysis.flow.places import Place, place_of
 from looplint.analysis.names import iterables
 from looplint.analysis.names.values import name_of
+from looplint.analysis.signs.excerpt import Prospect
 from looplint.libraries.api import Role
 from looplint.source.syntax import argument, positional, unpack
 
@@ -91,6 +92,8 @@ def is_range(loop: Loop) -> bool:
 
 def is_schedule(loop: Loop) -> bool:
     """The items are the pauses between tries."""
+    if Prospect.SLEEPS not in loop.prospects:
+        return False
     items = {write.place for write in loop.next_item.reading.writes} if loop.next_item else set()
     return any(
         call.role is Role.SLEEP and not items.isdisjoint(call.sent)

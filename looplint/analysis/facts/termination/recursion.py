@@ -53,12 +53,13 @@ def find_unbounded(frame: Frame) -> Iterator[Recursion]:
     reported: set[Call] = set()
     for ring in islice(reentries.rings(frame), _MAX_RINGS):
         first = ring[0].call
-        if first in reported or any(usage.is_timed(link.frame, link.call.step.contexts) for link in ring):
+        if first in reported:
             continue
         for paths in islice(product(*(link.paths for link in ring)), _MAX_ROUTES):
             if found := _Lap(list(zip(ring, paths, strict=True))).unbounded():
-                reported.add(first)
-                yield found
+                if not any(usage.is_timed(link.frame, link.call.step.contexts) for link in ring):
+                    reported.add(first)
+                    yield found
                 break
 
 
