@@ -23,7 +23,8 @@ from looplint.analysis.flow.effects import Call, Change, Inputs
 from looplint.analysis.flow.graph import Edge, Graph, Kind, Label, Region, Step, reach
 from looplint.analysis.flow.places import Place, contains, overlaps
 from looplint.analysis.names.iterables import asked_until_sentinel
-from looplint.analysis.signs.excerpt import Excerpt, Prospect
+from looplint.analysis.scout.idioms import Prospect
+from looplint.analysis.signs.excerpt import Excerpt
 from looplint.caching import cached_property
 
 

@@ -16,8 +16,10 @@ from looplint.analysis.names.scopes import Block, Scope
 from looplint.analysis.names.targets import passed
 from looplint.analysis.names.usage import Mentions, Use
 from looplint.analysis.names.values import DATA, PENDING, Class, Constant, External, Function, Instance, Value
+from looplint.analysis.scout import counterparts
+from looplint.analysis.scout.scout import MAX_CALL_DEPTH
 from looplint.analysis.signs.excerpt import Excerpt
-from looplint.analysis.signs.prospects import MAX_CALL_DEPTH, Prospects
+from looplint.analysis.signs.prospects import Prospects
 from looplint.caching import cached_property
 from looplint.libraries import standard
 from looplint.source.file import SourceFile
@@ -124,9 +126,8 @@ class Module:
         """Into another file: for IO and pauses, or for the exits and counters of a loop that may not end."""
         if caller.depth == 0 and caller.module is self.program.checked and caller.scope.body.may_repeat:
             return True
-        return self.prospects.is_worth_following(
-            function, {name: caller.value(each) for name, each in given.items()}
-        )
+        arguments = {name: caller.value(each) for name, each in given.items()}
+        return counterparts.is_worth_following(self.program.scout, function, arguments)
 
     def lineage(self, scope: Scope) -> list[Scope | External]:
         """A class and its bases, nearest first."""

@@ -2,9 +2,10 @@
 
 import re
 
+from looplint.analysis.scout.idioms import Prospect
 from looplint.analysis.signs.common import may_repeat
 from looplint.analysis.signs.cost import may_load_lazily
-from looplint.analysis.signs.excerpt import Excerpt, Prospect
+from looplint.analysis.signs.excerpt import Excerpt
 from looplint.libraries import files, retrying
 
 _IO = Prospect.REQUESTS | Prospect.QUERIES | Prospect.SLEEPS | Prospect.WRITES

@@ -13,7 +13,6 @@ _LIBRARIES: list[Library] = [table.LIBRARY for table in _TABLES if hasattr(table
 _CALLS = {name: api for library in _LIBRARIES for name, api in library.calls.items()}
 _ALIASES = {name: other for library in _LIBRARIES for name, other in library.aliases.items()}
 _PATTERNS = {re.compile(text): name for library in _LIBRARIES for text, name in library.patterns.items()}
-GENERATED_NAME_SIGNS = [sign for library in _LIBRARIES for sign in library.pattern_signs]
 # Like the standard library, only a little of these does IO.
 MIXED_PACKAGES = frozenset({"botocore", "celery", "django", "kombu", "six"})
 _LONGEST_CHAIN = 3  # as from an engine to a connection to a cursor
@@ -64,10 +63,6 @@ def names_with(fits: Callable[[Api], bool]) -> frozenset[str]:
 
 def members_of(owner: str) -> frozenset[str]:
     return frozenset(name.removeprefix(f"{owner}.") for name in _CALLS if name.rpartition(".")[0] == owner)
-
-
-def last_names(fits: Callable[[Api], bool]) -> frozenset[str]:
-    return frozenset(name.rpartition(".")[2] for name, api in _CALLS.items() if fits(api))
 
 
 def _stem(name: str) -> str:

@@ -113,7 +113,6 @@ class Library:
     aliases: dict[str, str] = field(default_factory=dict)
     # The same for generated names, by regular expression.
     patterns: dict[str, str] = field(default_factory=dict)
-    pattern_signs: tuple[str, ...] = ()  # text without which no pattern can match
     # The type of an attribute, of an item (`[]`), of what iteration gives (`<next>`),
     # or of what `getattr` gives for a name that is not a constant (`<computed>`).
     attributes: dict[str, str] = field(default_factory=dict)

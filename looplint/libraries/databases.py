@@ -280,7 +280,6 @@ LIBRARY = Library(
 )
 
 MANAGER_ATTRIBUTES = frozenset({"objects", "_default_manager", "_base_manager"})
-READ_BY_SUBSCRIPT = ("redis", "valkey", "peewee")
 ASKS_SESSION_FIRST = frozenset({f"{SESSION}.get", f"{SESSION}.get_one", f"{QUERY}.get"})
 ENDS_QUERY = frozenset({"in_bulk", "aggregate", "first", "last", "one", "one_or_none"})
 MODEL_ATTRIBUTES = frozenset({"model", "model_class", "model_cls", "_model"})
@@ -299,16 +298,6 @@ REDIS_METHODS = frozenset(
 )
 SESSION_NAMES = frozenset({"session", "db_session", "sess", "db"})
 SQL_METHODS = frozenset({"execute", "exec", "scalar", "scalars", "fetch", "fetchrow", "fetchval"})
-# Without an import of some other driver, no query can be written without one of these.
-SIGNS = (
-    *(f".{name}" for name in (*MANAGER_ATTRIBUTES, *SIGNATURE_METHODS)),
-    *(".filter(", ".exclude(", ".query(", "_set.", "_or_404", "session.get(", "db.get(", "sess.get("),
-    *(".query.filter", ".query.get(", ".query.options(", ".query.join(", ".query.order_by(", ".query.with_"),
-    *("QuerySet", "models.Manager", "import Manager", "django.core.cache", "import cache"),
-    *(f".{name}(" for name in sorted(MONGO_METHODS | REDIS_METHODS)),
-    *("session.merge(", ".select()", ".find({"),
-    *("SELECT", "select ", "Select ", "select\n"),
-)
 # The same class method means different things by the ORM that the file imports.
 MODEL_BASES = {"peewee": PEEWEE_MODEL, "tortoise": TORTOISE_MODEL}
 CONTENT_TYPES_MODEL = "model_class"  # the method of Django's `ContentType` that gives its model

@@ -181,7 +181,6 @@ LIBRARY = Library(
         "six.moves.urllib.request": "urllib.request",
     },
     patterns={r".*_pb2_grpc\.\w+Stub": "grpc.Stub"},
-    pattern_signs=("_pb2_grpc",),
     attributes={
         **{
             f"http.Response().{name}": DATA

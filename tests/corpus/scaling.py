@@ -20,8 +20,6 @@ from click.testing import CliRunner
 from looplint.cli import main as looplint
 
 MAX_RATIO = 20
-# Each handler of one loop gets its own searches of that loop. These are held to no worse than the square.
-KNOWN_SQUARES = {"trys in a loop": 100, "retries in a loop": 100}
 IMPORTS = "import time\nimport requests\n"
 LOOPS = [
     "while True:\n    try:\n        sent_N = requests.post(url, timeout=5)\n        break\n"
@@ -147,15 +145,14 @@ def main():
         if not any(word in name for word in given.words or [""]):
             continue
         small, large = (measure(project(each), given.rounds) for each in (size, 10 * size))
-        slower, larger, limit = large[0] / small[0], large[1] / small[1], KNOWN_SQUARES.get(name, MAX_RATIO)
+        slower, larger = large[0] / small[0], large[1] / small[1]
         print(
             f"{name}, {size} to {10 * size}: {small[0]:.2f} to {large[0]:.2f} s, {slower:.1f} times; "
-            f"{small[1]:.1f} to {large[1]:.1f} MB, {larger:.1f} times; {small[2]} to {large[2]} findings; "
-            f"limit {limit}{', not linear' if name in KNOWN_SQUARES else ''}",
+            f"{small[1]:.1f} to {large[1]:.1f} MB, {larger:.1f} times; {small[2]} to {large[2]} findings",
             flush=True,
         )
-        missed += [name] if max(slower, larger) > limit else []
-    print(f"past the limit: {', '.join(missed) or 'none'}")
+        missed += [name] if max(slower, larger) > MAX_RATIO else []
+    print(f"past the limit of {MAX_RATIO}: {', '.join(missed) or 'none'}")
     return int(bool(missed))
 
 

@@ -30,6 +30,7 @@ from looplint.analysis.names.values import (
     name_of,
     number_of,
 )
+from looplint.analysis.scout import counterparts
 from looplint.caching import cached_property
 from looplint.source.syntax import last_name, literal_text, positional
 
@@ -63,7 +64,7 @@ class Frame:
     @cached_property
     def visit(self) -> Visit | None:
         """The same, as the scout sees it."""
-        return self.module.prospects.visit_for(self.scope, self.arguments)
+        return counterparts.visit_of(self.module.program.scout, Function(self.scope), self.arguments)
 
     @cached_property
     def levels_skipped(self) -> int:

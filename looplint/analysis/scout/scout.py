@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from looplint import libraries
+from looplint.analysis.scout.calls import Leads
 from looplint.analysis.scout.shapes import Defined, Library, Object, Shape
 from looplint.analysis.scout.sketches import Binding, Bound, Sketch
 from looplint.analysis.scout.visits import NOTHING, Visit
@@ -14,6 +15,8 @@ from looplint.source.file import SourceFile
 
 if TYPE_CHECKING:
     from looplint.analysis.project import Project
+
+MAX_CALL_DEPTH = 5
 
 
 class Scout:
@@ -107,3 +110,12 @@ def levels(helpers: list[Visit], calls: int) -> Iterator[list[Visit]]:
         below = [each for visit in level for each in visit.leads.helpers if each not in seen] if calls else []
         level = list(dict.fromkeys(below))
         seen.update(level)
+
+
+def onward(leads: Leads, calls: int) -> int:
+    """The prospects of some code and of its helpers, down to so many calls."""
+    found = leads.prospects
+    for level in levels(leads.helpers, calls) if leads.helpers else ():
+        for visit in level:
+            found |= visit.leads.prospects
+    return found

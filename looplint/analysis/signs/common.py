@@ -6,7 +6,8 @@ import re
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
-from looplint.analysis.signs.excerpt import Excerpt, LoopText, Prospect, once
+from looplint.analysis.scout.idioms import Prospect
+from looplint.analysis.signs.excerpt import Excerpt, LoopText, once
 from looplint.libraries import workloads
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from looplint.analysis.scout.idioms import Prospect as Prospect
+from looplint.analysis.scout.idioms import Prospect
 from looplint.caching import cached_property
 
 if TYPE_CHECKING:

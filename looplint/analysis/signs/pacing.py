@@ -2,8 +2,9 @@
 
 import re
 
+from looplint.analysis.scout.idioms import Prospect
 from looplint.analysis.signs.common import may_repeat, may_sleep
-from looplint.analysis.signs.excerpt import Excerpt, Prospect
+from looplint.analysis.signs.excerpt import Excerpt
 from looplint.libraries import waiting
 
 _A_NUMBER = r"\s*[\d._]+\s*\)"

@@ -6,32 +6,23 @@ their definition and of every helper that it calls. A "yes" proves nothing; the 
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterator, Mapping
-from functools import cache
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from looplint import libraries
-from looplint.analysis.names.scopes import Scope
-from looplint.analysis.names.values import Class, Container, External, Function, Instance, Value
 from looplint.analysis.scout import calls, one_shots
 from looplint.analysis.scout.idioms import Prospect
 from looplint.analysis.scout.rows import RowSearch
-from looplint.analysis.scout.scout import Scout, levels
-from looplint.analysis.scout.shapes import Defined, Items, Library, Object, Shape
+from looplint.analysis.scout.scout import MAX_CALL_DEPTH, Scout, levels, onward
 from looplint.analysis.scout.sites import Sites, spelled, starts_of
 from looplint.analysis.scout.sketches import Block, Sketch
 from looplint.analysis.scout.visits import Visit
 from looplint.analysis.signs.common import is_of_tests
 from looplint.caching import cached_property
-from looplint.libraries.api import Role
 from looplint.source.file import SourceFile
 from looplint.source.outline import Entry
 
-MAX_CALL_DEPTH = 5
 MAX_HELPERS = 120  # below the loops of one definition
 _MAX_CALLERS = 6
-_CLIENTS = libraries.names_with(lambda api: api.timeout is not None or api.role in (Role.REQUEST, Role.QUERY))
 
 
 class InLoops(NamedTuple):
@@ -75,14 +66,14 @@ class Prospects:
     def of_loops(self, entry: Entry) -> Prospect:
         found = 0
         for each in self._in_loops(entry):
-            found |= _onward(each.leads, MAX_CALL_DEPTH)
+            found |= onward(each.leads, MAX_CALL_DEPTH)
         return Prospect(found)
 
     def of_whole(self, entry: Entry) -> tuple[Prospect, set[str]]:
         """What all its code may lead to, and the names that it and its own helpers call."""
         found, names = 0, set[str]()
         for visit in (visit for visit, _ in self._blocks(entry) if visit.sketch.is_function):
-            found |= _onward(visit.leads, MAX_CALL_DEPTH)
+            found |= onward(visit.leads, MAX_CALL_DEPTH)
             for each in (visit, *visit.leads.helpers):
                 names.update(map(spelled, each.sketch.body.sites.calls))
         return Prospect(found), names
@@ -107,10 +98,8 @@ class Prospects:
         """The functions that loop over a parameter, each with whether it is an inner one."""
         for visit, sites, _ in self._in_loops(entry):
             sketch = visit.sketch
-            given = (
-                set(sketch.parameters) - {sketch.receiver} if sketch.is_function and sites.iterables else None
-            )
-            if given and any(not given.isdisjoint(starts_of(each)) for each in sites.iterables):
+            starts = {name for each in sites.iterables for name in starts_of(each)}
+            if starts and sketch.is_function and starts.intersection(sketch.parameters) - {sketch.receiver}:
                 yield sketch.node.name, bool(sketch.parent and sketch.parent.is_function)
 
     def may_meet_one_shot(self, entry: Entry) -> bool:
@@ -139,15 +128,14 @@ class Prospects:
         """For each call that may be handed rows, the function with a loop that it runs."""
         for visit, block in self._blocks(entry):
             for call in block.sites.calls:
-                if (call.args or call.keywords) and name in ("", spelled(call)):
-                    helper = visit.target(call).helper
-                    given = (*call.args, *(each.value for each in call.keywords))
-                    if (
-                        helper
-                        and helper.sketch.entry.loops
-                        and any(RowSearch().finds(visit, each) for each in given)
-                    ):
-                        yield helper
+                given = (*call.args, *(each.value for each in call.keywords))
+                helper = visit.target(call).helper if given and name in ("", spelled(call)) else None
+                if (
+                    helper
+                    and helper.sketch.entry.loops
+                    and any(RowSearch().finds(visit, each) for each in given)
+                ):
+                    yield helper
 
     def querying_calls(self, name: str, own: Entry | None) -> list[int]:
         """The first few lines on which other code of the file calls this name, and may hand it rows."""
@@ -159,68 +147,3 @@ class Prospects:
             for entry in self.source.entries_at(self.catalogue.leaves, [line])
             if entry is not own and any(self.takers_of_rows(entry, name))
         ]
-
-    def visit_for(self, scope: Scope, arguments: Mapping[str, Value]) -> Visit | None:
-        sketch = self._sketch_of(scope)
-        shapes = {name: shape for name, value in arguments.items() if (shape := self._shape_of(value))}
-        return self._scout.enter(Defined(sketch), shapes) if sketch else None
-
-    def is_worth_following(self, function: Function, given: Mapping[str, Value | None]) -> bool:
-        """It may lead to IO or a pause, or give something that may."""
-        callee = self._shape_of(function)
-        if type(callee) is not Defined:
-            return True
-        shapes = {name: shape for name, value in given.items() if (shape := self._shape_of(value))}
-        visit = self._scout.enter(callee, shapes)
-        return bool(_onward(visit.leads, MAX_CALL_DEPTH - 1) & _FOLLOWED) or _may_be_client(visit.returned())
-
-    def _shape_of(self, value: Value | None) -> Shape | None:
-        if type(value) is External:
-            return Library(value.name, self._sketch_of(value.model) if value.model else None)
-        if type(value) is Container:
-            return Items(item) if (item := self._shape_of(value.item)) else None
-        if not isinstance(value, Instance | Class | Function) or not (
-            sketch := value.scope and self._sketch_of(value.scope)
-        ):
-            return None
-        receiver = self._shape_of(value.receiver) if type(value) is Function else None
-        return (
-            Object(sketch)
-            if type(value) is Instance
-            else Defined(sketch, receiver if type(receiver) is Object else None)
-        )
-
-    def _sketch_of(self, scope: Scope) -> Sketch | None:
-        if scope.parent is None:
-            return self._scout.sketch_of(scope.source)
-        outer = self._sketch_of(scope.parent)
-        if outer is None or scope.entry is None:
-            return None
-        block = outer.block(scope.entry) if outer.is_outlined else outer.body
-        return next((each for each in block.definitions if each.node.name == scope.name), None)
-
-
-_FOLLOWED = (Prospect.REQUESTS | Prospect.QUERIES | Prospect.SLEEPS | Prospect.WRITES).value
-
-
-def _onward(leads: calls.Leads, depth: int) -> int:
-    found = leads.prospects
-    for level in levels(leads.helpers, depth) if leads.helpers else ():
-        for visit in level:
-            found |= visit.leads.prospects
-    return found
-
-
-def _may_be_client(shape: Shape | None) -> bool:
-    if type(shape) is Items:
-        return _may_be_client(shape.item)
-    return _leads_to_client(shape.name.partition("(")[0]) if type(shape) is Library else type(shape) is Object
-
-
-@cache
-def _leads_to_client(dotted: str) -> bool:
-    """Any name in a client's package may lead to the client, unless the package is mixed."""
-    package = dotted.partition(".")[0]
-    is_mixed = package in sys.stdlib_module_names or package in libraries.MIXED_PACKAGES
-    name = libraries.canonical(dotted) + "." if is_mixed else package + "."
-    return any(each.startswith(name) or name.startswith(each) for each in _CLIENTS)

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from looplint.analysis.signs.excerpt import Prospect
+from looplint.analysis.scout.idioms import Prospect
 from looplint.analysis.signs.loop_text import WORD, any_of
 from looplint.libraries import exceptions, network, vocabulary
 from looplint.source.outline import leaves

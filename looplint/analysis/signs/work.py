@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+from looplint.analysis.scout.idioms import Prospect
 from looplint.analysis.signs.common import may_request
 from looplint.analysis.signs.cost import may_send_a_query
-from looplint.analysis.signs.excerpt import Prospect
 from looplint.analysis.signs.loop_text import CLAUSE, WORD, any_of, body_of
 from looplint.libraries import storage, workloads
 from looplint.source.outline import Entry, leaves

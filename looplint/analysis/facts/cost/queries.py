@@ -15,7 +15,7 @@ from looplint.analysis.facts.sizes import Size, size_of_loop
 from looplint.analysis.flow.effects import Call, calls_in, places_in
 from looplint.analysis.flow.places import Place, place_of, spell
 from looplint.analysis.names import orm
-from looplint.analysis.signs.excerpt import Prospect
+from looplint.analysis.scout.idioms import Prospect
 from looplint.libraries import databases, orms, workloads
 from looplint.libraries.api import Role
 from looplint.source.syntax import last_name, walk

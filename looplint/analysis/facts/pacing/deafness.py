@@ -13,7 +13,7 @@ from looplint.analysis.flow.cycles import is_failure
 from looplint.analysis.flow.effects import Call
 from looplint.analysis.flow.graph import Step
 from looplint.analysis.names import iterables, usage
-from looplint.analysis.signs.excerpt import Prospect
+from looplint.analysis.scout.idioms import Prospect
 from looplint.libraries import vocabulary, waiting
 from looplint.libraries.api import REMOTE, Role
 from looplint.source.syntax import argument, dotted_name, last_name, positional, walk

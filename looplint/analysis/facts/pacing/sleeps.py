@@ -13,7 +13,7 @@ from looplint.analysis.flow.effects import Call, Change, calls_in, places_in
 from looplint.analysis.flow.graph import Edge, Label, Step, reach
 from looplint.analysis.flow.places import place_of
 from looplint.analysis.names.values import number_of
-from looplint.analysis.signs.excerpt import Prospect
+from looplint.analysis.scout.idioms import Prospect
 from looplint.libraries import waiting
 from looplint.libraries.api import REMOTE, Role
 from looplint.source.syntax import argument, quote

@@ -21,7 +21,7 @@ from looplint.analysis.names.values import (
     Value,
     name_of,
 )
-from looplint.analysis.signs.excerpt import Prospect
+from looplint.analysis.scout.idioms import Prospect
 from looplint.libraries import network
 from looplint.libraries.api import Role, Timeout
 from looplint.source.syntax import argument, is_spread, last_name, literal_text, positional, walk

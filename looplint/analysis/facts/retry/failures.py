@@ -20,6 +20,7 @@ from looplint.source.syntax import last_name, literal_text, unpack, walk
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
 
+MAX_HANDLERS = 32  # in one loop, tests of a status among them
 CAN_FAIL = REMOTE | {Role.UNKNOWN, Role.PROCESS, Role.LOCAL}
 
 
@@ -122,6 +123,16 @@ def are_possible(loop: Loop) -> bool:
 
 
 def find(loop: Loop) -> Iterator[Failure]:
+    """Each is followed round the whole loop, so past `MAX_HANDLERS` the work would grow with the square."""
+    handlers: set[Step] = set()
+    for failure in _all_in(loop):
+        handlers.add(failure.step)
+        if len(handlers) > MAX_HANDLERS:
+            return
+        yield failure
+
+
+def _all_in(loop: Loop) -> Iterator[Failure]:
     for step in loop.steps:
         for edge in step.edges:
             handler = edge.target

@@ -13,7 +13,7 @@ from looplint.analysis.flow.graph import Step
 from looplint.analysis.flow.places import Place, place_of
 from looplint.analysis.names import iterables
 from looplint.analysis.names.values import name_of
-from looplint.analysis.signs.excerpt import Prospect
+from looplint.analysis.scout.idioms import Prospect
 from looplint.libraries.api import Role
 from looplint.source.syntax import argument, positional, unpack
 

@@ -14,7 +14,7 @@ from looplint.analysis.flow.cycles import making
 from looplint.analysis.flow.effects import Change, Write, places_in
 from looplint.analysis.flow.graph import Kind, Step
 from looplint.analysis.flow.places import Place, overlaps, spell
-from looplint.analysis.signs.excerpt import Prospect
+from looplint.analysis.scout.idioms import Prospect
 from looplint.libraries import vocabulary
 from looplint.libraries.api import Role
 from looplint.source.syntax import last_name, walk

@@ -1,0 +1,42 @@
+"""The limits that keep the work for one loop in line with its size."""
+
+import pytest
+
+from looplint.analysis.facts.retry.failures import MAX_HANDLERS
+from looplint.analysis.signs.prospects import MAX_HELPERS
+from looplint.inspection import inspect_source
+
+
+def codes_in(text, tmp_path, *selected):
+    findings, _ = inspect_source(text, str(tmp_path / "app.py"), selected)
+    return [each.code for each in findings]
+
+
+@pytest.mark.parametrize(("before", "expected"), [(MAX_HANDLERS - 1, ["LL202"]), (MAX_HANDLERS, [])])
+def test_the_first_handlers_of_a_loop_are_judged(tmp_path, before, expected):
+    paused = (
+        "        try:\n            requests.head(url, timeout=5)\n"
+        "        except requests.ConnectionError:\n            time.sleep(1)\n            continue\n"
+    )
+    hot = (
+        "        try:\n            return requests.get(url, timeout=5)\n"
+        "        except requests.ConnectionError:\n            pass\n"
+    )
+    text = (
+        f"import time\nimport requests\ndef fetch(url):\n    for attempt in range(5):\n{paused * before}{hot}"
+    )
+    assert codes_in(text, tmp_path, "LL202") == expected
+
+
+@pytest.mark.parametrize(
+    ("others", "is_direct", "expected"),
+    [(MAX_HELPERS - 2, False, ["LL301"]), (MAX_HELPERS - 1, False, []), (2 * MAX_HELPERS, True, ["LL301"])],
+)
+def test_a_level_of_calls_is_followed_while_it_has_room(tmp_path, others, is_direct, expected):
+    calls = [f"note_{number}(url)" for number in range(others)] + ["send(url)" if is_direct else "sync(url)"]
+    text = "import requests\n" + "".join(
+        f"def note_{number}(url):\n    print(url)\n" for number in range(others)
+    )
+    text += "def send(url):\n    requests.get(url)\ndef sync(url):\n    send(url)\n"
+    text += "def run(urls):\n    for url in urls:\n" + "".join(f"        {each}\n" for each in calls)
+    assert codes_in(text, tmp_path, "LL301") == expected
