@@ -66,6 +66,8 @@ class Aftermath:
         dead = next((test for test in settled if test in after and _raises_on_a_branch(test)), None)
         if use:
             is_returned = use[0].is_return and not is_unbound
+            if is_returned and self._starts_as_false(use[1]):
+                return None  # which is how the function says that it has failed
             return Sequel(
                 f"`{spell(use[1])}` is {'unbound' if is_unbound else 'used as if one had worked'}",
                 use[0],
@@ -193,6 +195,10 @@ class Aftermath:
             for write in self._writes
         )
         return not (is_parameter or is_set_anyway or starts.writes_before(loop, place))
+
+    def _starts_as_false(self, place: Place) -> bool:
+        first = starts.assignment(self._loop, place)
+        return bool(first and first.constant and first.constant.value is False)
 
     def _is_last_try(self, step: Step) -> bool:
         tried = self._retry.call
