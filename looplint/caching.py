@@ -17,7 +17,10 @@ else:
         def __get__(self, instance: object, owner: type | None = None) -> object:
             if instance is None:
                 return self
-            value = instance.__dict__[self._name] = self._function(instance)
+            value = self._function(instance)
+            object.__setattr__(
+                instance, self._name, value
+            )  # asking for `__dict__` would slow all its attributes
             return value
 
 

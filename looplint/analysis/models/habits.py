@@ -8,9 +8,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
+from looplint.caching import cached_property
 from looplint.source.disk import Survey
 from looplint.source.roots import Folders, child
 

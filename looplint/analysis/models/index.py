@@ -9,13 +9,13 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from looplint.analysis.models import relations
 from looplint.analysis.models.declarations import Field, Model, are_alike, classes_in, spelling
 from looplint.analysis.models.habits import Habits
 from looplint.analysis.models.relations import Relation
+from looplint.caching import cached_property
 from looplint.libraries import databases, orms
 from looplint.libraries.orms import Shape
 from looplint.source.file import SourceFile

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -19,6 +18,7 @@ from looplint.analysis.names.iterables import only_value
 from looplint.analysis.names.scopes import Scope
 from looplint.analysis.names.targets import passed
 from looplint.analysis.names.values import Class, Constant, External, Function, Instance, Value, name_of
+from looplint.caching import cached_property
 from looplint.libraries import orms, standard
 from looplint.libraries.orms import Orm
 from looplint.source.syntax import dotted_name, is_spread, last_name, literal_text, positional

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import libcst as cst
 
@@ -15,6 +14,7 @@ from looplint.analysis.facts.pages.views import Site, View
 from looplint.analysis.flow.effects import Change, Write, calls_in
 from looplint.analysis.flow.graph import Edge, Label, Step, reach
 from looplint.analysis.flow.places import Place, spell
+from looplint.caching import cached_property
 from looplint.libraries.api import Role
 
 

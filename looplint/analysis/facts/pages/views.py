@@ -7,7 +7,6 @@ buffer or only its length, the row itself or something that hangs on it.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import libcst as cst
@@ -18,6 +17,7 @@ from looplint.analysis.flow.places import Place, place_of
 from looplint.analysis.names.scopes import Binding, Bound
 from looplint.analysis.names.targets import passed
 from looplint.analysis.names.values import Function, Instance
+from looplint.caching import cached_property
 from looplint.libraries import paging
 from looplint.source.syntax import children, last_name, positional, unpack, walk
 

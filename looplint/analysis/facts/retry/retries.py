@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -14,6 +13,7 @@ from looplint.analysis.flow.cycles import Avoid, Cycle, is_failure
 from looplint.analysis.flow.effects import Call, Change, Write, calls_in, places_in
 from looplint.analysis.flow.graph import Edge, Graph, Kind, Step
 from looplint.analysis.flow.places import Place, place_of
+from looplint.caching import cached_property
 from looplint.libraries import exceptions, network, retrying, vocabulary
 from looplint.libraries.api import REMOTE, Role
 from looplint.source.syntax import last_name

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -16,6 +15,7 @@ from looplint.analysis.flow.cycles import Cycle, is_failure
 from looplint.analysis.flow.effects import MOVES, NOTHING, Call, Change, calls_in, places_in
 from looplint.analysis.flow.graph import Edge, Step
 from looplint.analysis.flow.places import Place
+from looplint.caching import cached_property
 from looplint.libraries import exceptions, retrying, vocabulary
 from looplint.libraries.api import REMOTE, Role
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -14,6 +13,7 @@ from looplint.analysis.flow.places import place_of
 from looplint.analysis.names.iterables import only_value
 from looplint.analysis.names.scopes import Block
 from looplint.analysis.names.targets import passed
+from looplint.caching import cached_property
 from looplint.libraries import iteration
 from looplint.source.syntax import code_of, dotted_name, last_name, walk
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from functools import cached_property
 
 import libcst as cst
 
@@ -12,6 +11,7 @@ from looplint.analysis.flow.effects import NOTHING, Call, Change, places_in
 from looplint.analysis.flow.places import Place, place_of
 from looplint.analysis.names.targets import passed
 from looplint.analysis.names.values import Constant
+from looplint.caching import cached_property
 from looplint.libraries import vocabulary
 from looplint.libraries.api import REMOTE, Role
 from looplint.source.syntax import last_name, literal_text, walk
