@@ -134,10 +134,10 @@ class SourceFile:
             vars(self).pop(name, None)
         pending = list(self.entries)
         for entry in pending:
-            entry.syntax = []
+            entry.syntax = ()
             pending += entry.members
 
-    def syntax_of(self, entry: Entry) -> tuple[list[ast.stmt], int]:
+    def syntax_of(self, entry: Entry) -> tuple[Sequence[ast.stmt], int]:
         """An entry as `ast` reads it, and what to add to its line numbers."""
         if entry.syntax:
             return entry.syntax, 0

@@ -8,7 +8,7 @@ import ast
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -38,17 +38,18 @@ class Entry:
 
     first: int
     last: int
-    names: list[str] = field(default_factory=list)
-    loops: list[LoopLines] = field(default_factory=list)
+    # A project has very many entries, and most of these are empty in each, so they start as one shared tuple.
+    names: Sequence[str] = ()
+    loops: Sequence[LoopLines] = ()
     # For an import on lines of its own: each name that it binds, and what that stands for.
-    imports: list[tuple[str, str]] = field(default_factory=list)
+    imports: Sequence[tuple[str, str]] = ()
     # The same for imports further in, as under a `try` or in a function.
-    inner_imports: list[tuple[str, str]] = field(default_factory=list)
+    inner_imports: Sequence[tuple[str, str]] = ()
     # A class is outlined in turn, so that one method can be parsed without the others.
-    members: list["Entry"] = field(default_factory=list)
+    members: Sequence["Entry"] = ()
     is_definition: bool = False
     stand_in: str = ""  # what is parsed in place of a long table of data
-    syntax: list[ast.stmt] = field(default_factory=list)  # its statements, until memory is wanted
+    syntax: Sequence[ast.stmt] = ()  # its statements, until memory is wanted
 
 
 def outline(tree: ast.Module, lines: Sequence[str]) -> list[Entry]:
@@ -61,31 +62,43 @@ def outline(tree: ast.Module, lines: Sequence[str]) -> list[Entry]:
 
 
 def _entries(body: Sequence[ast.stmt], lines: Sequence[str], notable: list[int]) -> list[Entry]:
-    entries: list[Entry] = []
+    on_a_line: list[list[Entry]] = []
     for statement in body:
-        first, last = _first_line(statement, lines), statement.end_lineno or statement.lineno
-        if not entries or entries[-1].last < first:  # `a; b` shares one entry
-            entries.append(Entry(first, last, imports=imports_of(statement)))
-        else:
-            entries[-1].inner_imports += entries[-1].imports
-            entries[-1].imports = []
-        entry = entries[-1]
-        entry.last = last
-        entry.is_definition = isinstance(statement, _DEFINITIONS)
+        last = statement.end_lineno or statement.lineno
         if isinstance(statement, _DEFINITIONS):
-            entry.names.append(statement.name)
+            entry = Entry(_first_line(statement, lines), last, (statement.name,), is_definition=True)
         else:
-            entry.names += [name for name, _ in entry.imports] or _bound_names(statement)
-        if isinstance(statement, ast.ClassDef) and _starts_its_line(statement.body[0], lines):
+            imports = imports_of(statement)
+            names = [name for name, _ in imports] or _bound_names(statement)
+            entry = Entry(statement.lineno, last, tuple(names), imports=imports)
+        if type(statement) is ast.ClassDef and _starts_its_line(statement.body[0], lines):
             entry.members = _entries(statement.body, lines, notable)
             statement.body = []
-        elif not entry.imports:
-            if bisect_left(notable, first) < bisect_left(notable, last + 1):
-                _note_loops_and_imports(entry, statement, lines, notable)
-            is_long = last - first > _LONGEST_TABLE and entry.first == first and not entry.loops
-            entry.stand_in = _stand_in(statement) if is_long else ""
-        entry.syntax = [] if entry.stand_in else [*entry.syntax, statement]
-    return entries
+        elif not entry.imports and bisect_left(notable, entry.first) < bisect_left(notable, last + 1):
+            _note_loops_and_imports(entry, statement, lines, notable)
+        if last - entry.first > _LONGEST_TABLE and not entry.loops:
+            entry.stand_in = _stand_in(statement)
+        entry.syntax = () if entry.stand_in else (statement,)
+        if on_a_line and on_a_line[-1][-1].last >= entry.first:
+            on_a_line[-1].append(entry)
+        else:
+            on_a_line.append([entry])
+    return list(map(_joined, on_a_line))
+
+
+def _joined(parts: list[Entry]) -> Entry:
+    """`a; b` shares one entry."""
+    if len(parts) == 1:
+        return parts[0]
+    is_read = all(each.syntax for each in parts)
+    return Entry(
+        parts[0].first,
+        parts[-1].last,
+        names=[name for each in parts for name in each.names],
+        loops=[loop for each in parts for loop in each.loops],
+        inner_imports=[name for each in parts for name in (*each.imports, *each.inner_imports)],
+        syntax=[statement for each in parts for statement in each.syntax] if is_read else (),
+    )
 
 
 def _stand_in(statement: ast.stmt) -> str:
@@ -98,6 +111,8 @@ def _stand_in(statement: ast.stmt) -> str:
 def _note_loops_and_imports(entry: Entry, top: ast.stmt, lines: Sequence[str], notable: list[int]) -> None:
     """Walks statements only, and only those that have a notable line."""
     pending: list[Any] = [top]
+    loops: list[LoopLines] = []
+    imports: list[tuple[str, str]] = []
     while pending:
         node = pending.pop()
         first = entry.first if node is top else getattr(node, "lineno", 0) or node.pattern.lineno
@@ -109,14 +124,15 @@ def _note_loops_and_imports(entry: Entry, top: ast.stmt, lines: Sequence[str], n
         pending.extend(reversed(inner))
         body = getattr(inner[0], "lineno", 0) or inner[0].pattern.lineno if inner else last + 1
         if isinstance(node, ast.For | ast.AsyncFor | ast.While):
-            entry.loops.append(LoopLines("while" if type(node) is ast.While else "for", first, body, last))
+            loops.append(LoopLines("while" if type(node) is ast.While else "for", first, body, last))
         elif type(node) is ast.Import or type(node) is ast.ImportFrom:
-            entry.inner_imports += imports_of(node)
+            imports += imports_of(node)
         elif not (type(node) is ast.Expr and type(node.value) is ast.Constant):
             end = max(body - 1, first)
             own = (lines[number - 1] for number in notable[start : bisect_left(notable, end + 1)])
             if any(map(_COMPREHENSION_WORD.search, own)) and _has_comprehension(node, inner):
-                entry.loops.append(LoopLines("comprehension", first, first, end))
+                loops.append(LoopLines("comprehension", first, first, end))
+    entry.loops, entry.inner_imports = loops or (), imports or ()
 
 
 def _has_comprehension(statement: ast.AST, inner: list[ast.AST]) -> bool:
@@ -136,13 +152,13 @@ def leaves(
             yield entry, classes
 
 
-def imports_of(statement: ast.stmt) -> list[tuple[str, str]]:
+def imports_of(statement: ast.stmt) -> Sequence[tuple[str, str]]:
     if type(statement) is ast.Import:
         return [import_binding("", alias.name, alias.asname) for alias in statement.names]
     if type(statement) is ast.ImportFrom:
         prefix = "." * statement.level + (f"{statement.module}." if statement.module else "")
         return [import_binding(prefix, alias.name, alias.asname) for alias in statement.names]
-    return []
+    return ()
 
 
 def import_binding(prefix: str, name: str, alias: str | None) -> tuple[str, str]:
@@ -165,6 +181,15 @@ def _starts_its_line(statement: ast.stmt, lines: Sequence[str]) -> bool:
 
 
 def _bound_names(statement: ast.stmt) -> Iterator[str]:
+    if type(statement) is ast.Expr:
+        return
+    if (
+        type(statement) is ast.Assign
+        and len(statement.targets) == 1
+        and type(statement.targets[0]) is ast.Name
+    ):
+        yield statement.targets[0].id
+        return
     pending: list[ast.AST] = [statement]
     while pending:
         match node := pending.pop():

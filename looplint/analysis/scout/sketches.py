@@ -215,7 +215,7 @@ class Sketch:
 
     def block(self, entry: Entry) -> Block:
         if entry not in self._blocks:
-            statements, offset = ([], 0) if entry.imports else self.source.syntax_of(entry)
+            statements, offset = ((), 0) if entry.imports else self.source.syntax_of(entry)
             block = self._blocks[entry] = Block(self, statements, entry, offset)
             for name, imported in entry.imports:
                 block.bindings.setdefault(name, []).append((Bound.BY_IMPORT, imported))
