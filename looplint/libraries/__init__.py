@@ -32,6 +32,7 @@ def canonical(name: str) -> str:
     return _ALIASES.get(name) or next(generated, name)
 
 
+@lru_cache(maxsize=16384)
 def call(name: str) -> Api | None:
     if name in _CALLS or name.endswith("()"):
         return _CALLS.get(name)
@@ -43,6 +44,7 @@ def implicit_call(owner: str, method: str) -> Api | None:
     return _CALLS.get(f"{owner}.{method}")
 
 
+@lru_cache(maxsize=16384)
 def attribute(owner: str, name: str) -> str | None:
     full = f"{owner}.{name}"
     if full in _ATTRIBUTES or full in _CALLS or not name.isidentifier() or name.startswith("_"):

@@ -88,7 +88,8 @@ def classes_in(source: SourceFile) -> dict[str, Model]:
 
 
 def _class_nodes(source: SourceFile, entry: Entry) -> Iterator[tuple[ast.ClassDef, list[str]]]:
-    text, methods = "\n".join(source.ast_lines[entry.first - 1 : source.last_line_of(entry)]), []
+    text = "\n".join(source.ast_lines[entry.first - 1 : source.last_line_of(entry)])
+    methods: list[str] = []
     if entry.members:
         kept = []
         for member in entry.members:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from looplint import libraries
 from looplint.analysis.scout import idioms, lookups
@@ -35,7 +35,7 @@ _UNKNOWN = Target()
 
 
 def resolve(visit: Visit, node: ast.Call) -> Target:
-    callee = _callee(visit, node.func)
+    callee = _callee(visit, node.func) if type(node.func) is ast.Attribute else visit.shape(node.func)
     if type(callee) is Library:
         if known := libraries.call(callee.name):
             return Target(callee, known)
@@ -52,9 +52,9 @@ def resolve(visit: Visit, node: ast.Call) -> Target:
     return Target(callee) if callee else _UNKNOWN
 
 
-def _callee(visit: Visit, node: Any) -> Shape | None:
+def _callee(visit: Visit, node: ast.Attribute) -> Shape | None:
     sketch = visit.sketch
-    if type(node) is ast.Attribute and type(node.value) is ast.Call and spelled(node.value) == "super":
+    if type(node.value) is ast.Call and spelled(node.value) == "super":
         owner = visit.name(sketch.receiver) if sketch.receiver else None
         if type(owner) is Object or type(owner) is Defined:
             return lookups.member(visit.scout, owner, node.attr, after=sketch.parent)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _BUILTINS = {name: Library(name) for name in vars(builtins)}
 _SEQUENCES = frozenset({"list", "List", "set", "Set", "Sequence", "Iterable", "Collection"})
+_TELLING = databases.MANAGER_ATTRIBUTES | {"query"}  # on an owner of any kind
 _DOTTED = re.compile(r"\w+(?:\.\w+)*")
 _MAX_RETURNS = 8  # results that wait on each other at one time
 _UNSEEN = -1
@@ -68,9 +69,14 @@ class Visit:
             known = self.known.get(node.id, _UNSEEN)
             return self.name(node.id) if isinstance(known, int) else known
         if kind is ast.Attribute:
-            found = lookups.attribute(self.scout, self.sketch.source, self.shape(node.value), node.attr)
+            owner = self.shape(node.value)
+            if owner is None and node.attr not in _TELLING and not node.attr.endswith("_set"):
+                return None
+            found = lookups.attribute(self.scout, self.sketch.source, owner, node.attr)
             is_query = node.attr == "query" and type(found) is not Defined and self.names_a_class(node.value)
             return Library(databases.QUERY) if is_query else found
+        if kind is ast.Constant:
+            return None
         if kind is ast.Call:
             return calls.result(self, node)
         if kind is ast.Subscript:

@@ -126,8 +126,10 @@ def _is_kept_across_passes(text: str, stored: int) -> bool:
 
 
 def may_batch_on_self(code: Excerpt) -> bool:
+    if not code.classes or not code.source.index.has("len(self.", "+="):
+        return False
     text = code.text
-    if not code.classes or "if " not in text or not ("len(self." in text or "+=" in text):
+    if not ("len(self." in text or "+=" in text) or "if " not in text:
         return False
     tests = _tests(text)
     if tests is None:

@@ -67,7 +67,7 @@ class Prospects:
         found = 0
         for each in self._in_loops(entry):
             found |= onward(each.leads, MAX_CALL_DEPTH)
-        return Prospect(found)
+        return Prospect(found) if found else Prospect.NONE
 
     def of_whole(self, entry: Entry) -> tuple[Prospect, set[str]]:
         """What all its code may lead to, and the names that it and its own helpers call."""
