@@ -40,3 +40,11 @@ def test_a_level_of_calls_is_followed_while_it_has_room(tmp_path, others, is_dir
     text += "def send(url):\n    requests.get(url)\ndef sync(url):\n    send(url)\n"
     text += "def run(urls):\n    for url in urls:\n" + "".join(f"        {each}\n" for each in calls)
     assert codes_in(text, tmp_path, "LL301") == expected
+
+
+@pytest.mark.parametrize("link", [".filter(1)", ".query", ".rows.filter(1)", ".query(rows).get(rows)"])
+def test_a_long_chain_that_leads_back_to_its_variable_is_checked(tmp_path, link):
+    """If each link doubled the work, this would never end."""
+    loop = "    for url in urls:\n        rows.note(url)\n        requests.get(url)\n"
+    text = f"import requests\nimport tortoise\ndef run(rows, urls):\n    rows = rows{link * 60}\n{loop}"
+    assert codes_in(text, tmp_path, "LL301") == ["LL301"]

@@ -73,7 +73,8 @@ class Visit:
             if owner is None and node.attr not in _TELLING and not node.attr.endswith("_set"):
                 return None
             found = lookups.attribute(self.scout, self.sketch.source, owner, node.attr)
-            is_query = node.attr == "query" and type(found) is not Defined and self.names_a_class(node.value)
+            is_on_a_class = type(owner) in (Defined, Library) or spelled(node.value)[:1].isupper()
+            is_query = node.attr == "query" and type(found) is not Defined and is_on_a_class
             return Library(databases.QUERY) if is_query else found
         if kind is ast.Constant:
             return None
@@ -99,7 +100,9 @@ class Visit:
         return type(owner) is Object and lookups.getter(self.scout, owner, last) is not None
 
     def names_a_class(self, node: ast.expr) -> bool:
-        return spelled(node)[:1].isupper() or type(self.shape(node)) in (Defined, Library)
+        """Only a short name is looked into, or each link of a chain would double the work."""
+        is_short = type(node.value if type(node) is ast.Attribute else node) is ast.Name
+        return spelled(node)[:1].isupper() or (is_short and type(self.shape(node)) in (Defined, Library))
 
     def owner(self, name: str) -> Visit | None:
         """The visit of the sketch that binds a name."""
