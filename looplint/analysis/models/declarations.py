@@ -94,7 +94,7 @@ def _class_nodes(source: SourceFile, entry: Entry) -> Iterator[tuple[ast.ClassDe
         kept = []
         for member in entry.members:
             lines = source.ast_lines[member.first - 1 : member.last]
-            if not member.is_definition or member.names == ["Meta"] or "declared_attr" in lines[0]:
+            if not member.is_definition or "Meta" in member.names or "declared_attr" in lines[0]:
                 kept += lines
             else:
                 methods += member.names
