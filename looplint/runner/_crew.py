@@ -54,6 +54,7 @@ class Crew:
         else:
             yield from self._wind_down(wait or self._wait)
         finally:
+            self._halt.set("its loop has ended")  # Ctrl-C may have cut the winding down short
             self._clock.dismiss(self)
         if self._errors:
             raise self._errors[0]

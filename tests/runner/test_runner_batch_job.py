@@ -2,6 +2,7 @@ import itertools
 import logging
 import random
 import sys
+import threading
 from contextlib import suppress
 
 import pytest
@@ -335,6 +336,7 @@ def interrupt_at(moment):
 
 
 def test_ctrl_c_at_any_moment_ends_the_run_and_leaves_the_store_usable(sqlite):
+    others = set(threading.enumerate())
     for moment in itertools.count():
         name, written = f"copy-{moment}", set()
         pages = paginate(lambda at: [1, 2][at:], offset=0)
@@ -352,3 +354,6 @@ def test_ctrl_c_at_any_moment_ends_the_run_and_leaves_the_store_usable(sqlite):
         finally:
             sys.setprofile(None)
     assert moment > 100
+    for thread in set(threading.enumerate()) - others:
+        thread.join(30)
+        assert not thread.is_alive()
