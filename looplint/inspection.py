@@ -64,7 +64,7 @@ def _faults(module: Module, rules: list[Rule], obey_signs: bool) -> Iterator[_Fo
                     if loop.cycling or rule.sees_single_passes:
                         yield from ((rule, loop.frame.scope, fault) for fault in check(loop))
         for rule, check_definition in definition_checks if code.may_define else ():
-            if not obey_signs or rule.definition_sign is None or rule.definition_sign(code):
+            if is_possible(rule.definition_sign, code):
                 for each in module.definitions(code):
                     yield from ((rule, each.frame.scope, fault) for fault in check_definition(each))
     for policy in policies.find(module):

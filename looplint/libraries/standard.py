@@ -185,4 +185,7 @@ UNREACHABLE_COUNTS = frozenset({"sys.maxsize"})
 SIGNS_OF_ENDLESS_ITERABLES = ("itertools", "maxsize", "iter(")
 CACHING_DECORATORS = frozenset("cache lru_cache cached_property cached memoize memoized cachedmethod".split())
 PROPERTY_DECORATORS = frozenset({"property", "cached_property", "hybrid_property"})
+# In an annotation `X[T]`, the value is a `T` for the first, and its items are for the second.
+TRANSPARENT_TYPES = frozenset({"Optional", "Annotated", "Final"})
+SEQUENCE_TYPES = frozenset({"list", "List", "set", "Set", "Sequence", "Iterable", "Collection"})
 NEVER_RETURNS = frozenset({"NoReturn", "Never"})

@@ -32,6 +32,7 @@ from looplint.analysis.names.values import (
 )
 from looplint.analysis.scout import counterparts
 from looplint.caching import cached_property
+from looplint.libraries import standard
 from looplint.source.syntax import last_name, literal_text, positional
 
 if TYPE_CHECKING:
@@ -41,7 +42,6 @@ if TYPE_CHECKING:
 _KEYWORDS = {"None": NONE, "True": Constant(True), "False": Constant(False)}
 _BUILTINS = frozenset(vars(builtins)) | {"exit", "quit"}
 _CONTAINERS = frozenset({cst.List, cst.Tuple, cst.Set, cst.Dict, cst.ListComp, cst.SetComp, cst.DictComp})
-_SEQUENCES = frozenset({"list", "List", "set", "Set", "Sequence", "Iterable", "Collection"})
 
 
 class Frame:
@@ -251,9 +251,9 @@ class Frame:
             case cst.BinaryOperation(operator=cst.BitOr()):
                 return join(self.annotated(each) for each in (node.left, node.right))
             case cst.Subscript(slice=[cst.SubscriptElement(slice=cst.Index(value=inner)), *_]):
-                if last_name(node.value) in ("Optional", "Annotated", "Final"):
+                if last_name(node.value) in standard.TRANSPARENT_TYPES:
                     return self.annotated(inner)
-                if last_name(node.value) in _SEQUENCES:
+                if last_name(node.value) in standard.SEQUENCE_TYPES:
                     return Container(self.annotated(inner))
                 return self.annotated(node.value)
             case cst.SimpleString(raw_value=text) if all(map(str.isidentifier, text.split("."))):

@@ -92,7 +92,7 @@ def prospects_by_name(wrappers: Wrappers, name: str) -> int:
 
 def receiver_type(visit: Visit, node: ast.Call, method: ast.Attribute) -> str | None:
     """The type that a call may give away, for a receiver that no table knows."""
-    name, module = method.attr, visit.sketch.module
+    name, source = method.attr, visit.sketch.source
     if name not in _TELLING:
         return None
     if name in databases.SIGNATURE_METHODS:
@@ -100,7 +100,7 @@ def receiver_type(visit: Visit, node: ast.Call, method: ast.Attribute) -> str | 
     for library, base in databases.MODEL_BASES.items():
         if (
             libraries.implicit_call(base, name)
-            and module.mentions(library)
+            and source.index.has(library)
             and visit.names_a_class(method.value)
         ):
             return base

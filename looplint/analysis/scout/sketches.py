@@ -157,17 +157,7 @@ class Sketch:
 
     @property
     def has_walrus(self) -> bool:
-        return self.module.mentions(":=") and ":=" in self.source.text_of(self.entry)
-
-    def mentions(self, text: str) -> bool:
-        """Anywhere in its file."""
-        if text not in self._mentioned:
-            self._mentioned[text] = text in self.source.text
-        return self._mentioned[text]
-
-    @cached_property
-    def _mentioned(self) -> dict[str, bool]:
-        return {}
+        return self.source.index.has(":=") and ":=" in self.source.text_of(self.entry)
 
     @cached_property
     def body(self) -> Block:

@@ -13,13 +13,12 @@ from looplint.analysis.scout.shapes import Defined, Items, Library, Object, Shap
 from looplint.analysis.scout.sites import spelled
 from looplint.analysis.scout.sketches import Binding, Bound, Sketch
 from looplint.caching import cached_property
-from looplint.libraries import databases
+from looplint.libraries import databases, standard
 
 if TYPE_CHECKING:
     from looplint.analysis.scout.scout import Scout
 
 _BUILTINS = {name: Library(name) for name in vars(builtins)}
-_SEQUENCES = frozenset({"list", "List", "set", "Set", "Sequence", "Iterable", "Collection"})
 _TELLING = databases.MANAGER_ATTRIBUTES | {"query"}  # on an owner of any kind
 _DOTTED = re.compile(r"\w+(?:\.\w+)*")
 _MAX_RETURNS = 8  # results that wait on each other at one time
@@ -177,9 +176,9 @@ class Visit:
             return self.annotated(node.left) or self.annotated(node.right)
         if kind is ast.Subscript:
             inner = node.slice.elts[0] if type(node.slice) is ast.Tuple and node.slice.elts else node.slice
-            if spelled(node.value) in ("Optional", "Annotated", "Final"):
+            if spelled(node.value) in standard.TRANSPARENT_TYPES:
                 return self.annotated(inner)
-            if spelled(node.value) in _SEQUENCES:
+            if spelled(node.value) in standard.SEQUENCE_TYPES:
                 return Items(item) if (item := self.annotated(inner)) else None
             return self.annotated(node.value)
         if kind is ast.Constant and isinstance(node.value, str) and _DOTTED.fullmatch(node.value):

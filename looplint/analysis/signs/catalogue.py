@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from looplint.caching import cached_property
@@ -106,7 +106,7 @@ class Catalogue:
     @cached_property
     def _assigned(self) -> dict[Entry, list[str]]:
         """The attributes and global names that each entry may assign to."""
-        index, entries = self._source.index, list(self.classes)
+        index, entries = self._source.index, self.leaves
         found = defaultdict(list)
         attributes = ((f".{name}", lines) for name, lines in index.assigned_attributes.items())
         for name, lines in (*attributes, *index.declared_shared.items()):
@@ -115,12 +115,8 @@ class Catalogue:
         return found
 
     @cached_property
-    def _top_level(self) -> dict[str, list[Entry]]:
-        found = defaultdict(list)
-        for entry in self._source.entries:
-            for name in entry.names:
-                found[name].append(entry)
-        return dict(found)
+    def _top_level(self) -> Mapping[str, list[Entry]]:
+        return self._source.entries_by_name(self._source.entries)
 
     def _within_reach(self) -> Iterator[_Export]:
         """What the imports lead to, nearest first. Each comes once, however many ways lead to it."""

@@ -38,9 +38,7 @@ class Excerpt:
         entry = self.entry
         if entry.is_definition or (self.classes and self.classes[-1].members[0] is entry):
             return True
-        return (
-            not entry.imports and entry.last > entry.first and ("def " in self.text or "class " in self.text)
-        )
+        return entry.last > entry.first and ("def " in self.text or "class " in self.text)
 
     @cached_property
     def text(self) -> str:

@@ -9,10 +9,10 @@ from weakref import WeakKeyDictionary
 from looplint.analysis.scout.idioms import Prospect
 from looplint.analysis.signs.loop_text import WORD, any_of
 from looplint.libraries import exceptions, network, vocabulary
-from looplint.source.outline import leaves
 
 if TYPE_CHECKING:
     from looplint.analysis.signs.excerpt import Excerpt
+    from looplint.analysis.signs.prospects import Prospects
     from looplint.source.file import SourceFile
     from looplint.source.outline import Entry
 
@@ -80,12 +80,12 @@ def _is_called_on_its_class(code: Excerpt) -> bool:
     name, index, kind = code.entry.names[0], code.source.index, code.classes[-1].names[0]
     if name in index.members_called("self") or name in index.members_called("cls"):
         return True
-    return index.count(f"{kind}.") > 0 and index.has(f"{kind}.{name}(")
+    return index.count(f"{kind}.") > 0 and name in index.members_called(kind)
 
 
-def names_leading_to(source: SourceFile, name: str, partners: int) -> set[str]:
+def names_leading_to(file: Prospects, name: str, partners: int) -> set[str]:
     """It, and the functions of its file that may call it through fewer than so many others."""
-    entries, found = [entry for entry, _ in leaves(source.entries)], {name}
+    source, entries, found = file.source, file.catalogue.leaves, {name}
     for _ in range(partners):
         callers = source.entries_at(entries, source.index.lines_with(*(f"{each}(" for each in found)))
         found.update([each for entry in callers for each in _DEFINED.findall(source.text_of(entry))])

@@ -138,7 +138,7 @@ def _rings(frame: Frame, chain: list[Scope]) -> Iterator[list[_Mention]]:
 
 
 def _mentions(frame: Frame, chain: list[Scope]) -> Iterator[_Mention]:
-    ahead = names_leading_to(frame.scope.source, chain[0].name, MAX_PARTNERS + 1 - len(chain))
+    ahead = names_leading_to(frame.module.prospects, chain[0].name, MAX_PARTNERS + 1 - len(chain))
     for step in frame.graph.reachable:
         # A definition's own statements are not run here, and a loop's are steps of their own.
         is_plain = step.kind in (Kind.ACTION, Kind.TEST) and type(step.node) not in (
