@@ -189,3 +189,6 @@ PROPERTY_DECORATORS = frozenset({"property", "cached_property", "hybrid_property
 TRANSPARENT_TYPES = frozenset({"Optional", "Annotated", "Final"})
 SEQUENCE_TYPES = frozenset({"list", "List", "set", "Set", "Sequence", "Iterable", "Collection"})
 NEVER_RETURNS = frozenset({"NoReturn", "Never"})
+
+# At the top level of a module, these let code that is out of sight assign its variables.
+NAMESPACE_CALLS = frozenset({"exec", "globals", "locals"})

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 # To the analysis, a magic is a call that it knows nothing of, and that is handed every name in it.
+# One that may set variables is handed `globals()` too.
 # A fix that adds an import passes over lines that begin with two underscores.
 STAND_IN = "__ipython__"
 
@@ -20,6 +21,10 @@ _OTHER_LANGUAGE = re.compile(r"\s*%(?:fs|md|r|scala|sh|sql)\s*")
 _AUTOMAGICS = frozenset(
     "cat cd conda cp env history ll load load_ext ls mamba matplotlib mkdir mv pip pylab reset rm rmdir run "
     "time timeit uv who whos".split()
+)
+# The shell, help, and the magics that are known to run none of the user's Python.
+_SETS_NOTHING = re.compile(
+    r"[!?]|.*\?\s*$|%(?:cat|cd|conda|cp|env|ls|matplotlib|mkdir|mv|pip|pwd|rm|sx|system|who|whos)\b"
 )
 _TARGETS = r"""(?:[\w\s.,*:]|\[[^\]]*\]|\([^()"']*\))++"""
 _MAGIC = re.compile(rf"""(\s*+)(?:[!%?,;/]|[^#"'(]*\?\s*$)|({_TARGETS}=\s*)[!%]""")
@@ -92,12 +97,13 @@ def _without_magics(rows: list[Row]) -> Iterator[Row]:
 
 def _stand_in(kept: str, rows: Sequence[Row]) -> Iterator[Row]:
     command = " ".join(row.python for row in rows)[len(kept) :]
+    namespace = [] if _SETS_NOTHING.match(command) else ["globals()"]
     if command.startswith("!"):
         command = " ".join(_INTERPOLATED.findall(command))
     elif command.startswith("?") or command.rstrip().endswith("?"):
         command = ""
     words = _NAME.findall(command)[command.startswith("%") :]
-    names = ", ".join(dict.fromkeys(word for word in words if not keyword.iskeyword(word)))
+    names = ", ".join(dict.fromkeys(word for word in (*words, *namespace) if not keyword.iskeyword(word)))
     call = f"{kept}{STAND_IN}({names}" + "\n" * (len(rows) - 1) + ")"
     return (Row(line, is_magic=True) for line in call.split("\n"))
 

@@ -112,11 +112,21 @@ def test_code_behind_a_prefix_is_found_and_fixed_at_its_own_column(project, cell
         {"cell_type": "raw", "metadata": {}, "source": PING},
         "import os\nwhile not os.path.exists('done'):\n    !sleep 1",
         "todo = [1]\nwhile todo:\n    %prun work(todo)",
+        "done = False\nwhile not done:\n    %run -i step.py",
+        "done = False\nwhile True:\n    %store -r\n    if done:\n        break",
+        "tries = 0\nwhile tries < 5:\n    %run -i step.py",
+        "tries = 0\nwhile tries < 5:\n    %run -i step.py\n    tries += 1",
     ],
 )
 def test_cells_that_give_nothing(project, cell):
     project.write({"a.ipynb": notebook(SET_UP, cell, PING)})
     assert places(project) == [("LL301", 3, 2, 5)]
+
+
+@pytest.mark.parametrize("magic", ["!python step.py", "%cd ..", "out = !ls"])
+def test_the_shell_sets_no_variable_of_the_loop(project, magic):
+    project.write({"a.ipynb": notebook(f"done = False\nwhile not done:\n    {magic}")})
+    assert [each[:3] for each in places(project)] == [("LL104", 1, 2)]
 
 
 @pytest.mark.parametrize(

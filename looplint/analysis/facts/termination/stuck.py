@@ -44,11 +44,19 @@ class Standstill:
 
 
 def find(loop: Loop) -> Standstill | None:
-    if loop.is_counted or not loop.exits.decisions:
+    if loop.is_counted or not loop.exits.decisions or _opens_its_namespace(loop):
         return None
     if found := dead_limits.find(loop):
         return Standstill(*found, has_other_exits=len(loop.exits.edges) > 1)
     return _IdleSearch(loop).find() or _uncounted_failure(loop)
+
+
+def _opens_its_namespace(loop: Loop) -> bool:
+    """At the top level, `exec` or whatever holds `globals()`, such as a magic, may set any variable."""
+    calls = (call for step in loop.steps for call in step.reading.calls)
+    return not loop.frame.scope.function and any(
+        call.library_name in standard.NAMESPACE_CALLS for call in calls
+    )
 
 
 def _uncounted_failure(loop: Loop) -> Standstill | None:
