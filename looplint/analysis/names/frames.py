@@ -201,13 +201,18 @@ class Frame:
         return External(name) if name in _BUILTINS else None
 
     def _join_bindings(self, name: str) -> Value | None:
-        own = [(self, binding) for binding in self.scope.bindings(name)]
+        own = [(self, binding) for binding in self.scope.bindings(name) if not self._is_overload(binding)]
         others = [(self.module.frame(scope), each) for scope, each in self.scope.outside_bindings(name)]
         if len(own) == 2 and not others and (client := self._rebound_to_client(name)):
             return client
         value = members.join_bindings(own + others)
         # Another module may fill in a global that starts as None.
         return None if value == NONE and not self.scope.function else value
+
+    def _is_overload(self, binding: Binding) -> bool:
+        """A signature for type checkers, which the real definition replaces."""
+        decorators = binding.node.decorators if type(binding.node) is cst.FunctionDef else ()
+        return any(self.original_name(each.decorator) == "overload" for each in decorators)
 
     def bound_value(self, binding: Binding) -> Value | None:
         match binding.how, binding.node:

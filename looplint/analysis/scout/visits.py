@@ -131,6 +131,8 @@ class Visit:
         bindings, others = self.sketch.bindings(name), self.sketch.outside_bindings(name)
         if len(bindings) == 1 and not others:
             return self.bound(bindings[0])
+        if bindings and bindings[-1][0] is Bound.BY_DEFINITION and bindings[0][0] is Bound.BY_DEFINITION:
+            return self.bound(bindings[-1])  # the others may be its overloads
         return self.scout.join([*((self, each) for each in bindings), *self.scout.visiting(others)])
 
     def bound(self, binding: Binding) -> Shape | None:
