@@ -13,6 +13,7 @@ from looplint.analysis.flow.graph import Graph
 from looplint.analysis.module import Module
 from looplint.analysis.project import Project
 from looplint.analysis.scout.scout import Scout
+from looplint.errors import UnreadableError
 from looplint.findings import Span
 from looplint.source.file import SourceFile
 
@@ -36,6 +37,17 @@ class Program:
     def locate(self, node: cst.CSTNode) -> tuple[SourceFile, Span]:
         sources = (module.source for module in self._modules.values())
         return next((source, span) for source in sources if (span := source.locate(node)))
+
+    def pins_below(self, distribution: str, version: str, client: cst.CSTNode) -> bool:
+        """A broken lock is told only to a check that hangs on it: at the client, if that is in the file."""
+        pins, checked = self.project.pins, self.checked.source
+        for broken in pins.broken_files(distribution):
+            message = f"cannot read the version of {distribution} from `{broken.name}`: {broken.cause}"
+            if message not in map(str, checked.rejected):
+                span = checked.locate(client) or Span(1, 1, 1, 1)
+                cure = f"mend `{broken.name}`, since the client's default timeout depends on that version"
+                checked.rejected.append(UnreadableError(message, span.line, span.column, cure=cure))
+        return pins.is_below(distribution, version)
 
     def close(self) -> None:
         """Break the reference cycles, so that the trees are freed at once and not by the collector."""

@@ -113,7 +113,7 @@ class Project:
         found = (
             self._disk.survey(EVERY_CHECK, each, root) for root in self.roots for each in (LOCKED, LISTED)
         )
-        return Pins(chain.from_iterable(each.values()) for each in found)
+        return Pins(each.values() for each in found)
 
     @cached_property
     def depends_on_looplint(self) -> bool:

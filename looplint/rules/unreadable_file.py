@@ -5,6 +5,7 @@ the other files are still checked. This rule stays on under any `select`; only `
 
 It also reports a file that is larger than 16 MB or nested more than 1,000 levels deep, and a
 definition that is valid but that LibCST cannot take. The rest of that definition's file is checked.
+So it is when a check needs a library's version, and the project's lock file or manifest is broken.
 
 ## Bad
 

@@ -1,12 +1,13 @@
 """What a project's lock files, requirement files and manifests ask for, as pip spells it."""
 
+import io
 import json
 import re
 import tomllib
 from collections.abc import Callable, Iterator
 from configparser import ConfigParser
 from configparser import Error as ConfigError
-from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
@@ -19,6 +20,14 @@ _AFTER_A_REQUIREMENT = re.compile(r"\s(?:#|--).*|\\$")
 _SETUP_LIST = re.compile(r"install_requires\s*=\s*\[(.*?)\]\s*[,)\n]", re.DOTALL)
 _QUOTED = re.compile(r"""(["'])(.+?)\1""")
 _POETRY_RANGE = re.compile(r"([~^]?)\s*(\d[\w.*]*)")
+
+
+@dataclass(frozen=True)
+class Broken:
+    """A file whose requirements cannot be made out."""
+
+    name: str
+    cause: str
 
 
 def _lock_files(folders: Folders, root: str) -> Iterator[str]:
@@ -36,25 +45,38 @@ def _list_files(folders: Folders, root: str) -> Iterator[str]:
             yield path
 
 
-def _requirements(path: str, text: str) -> list[str]:
+def _text(content: bytes) -> str:
+    """Requirements are ASCII, so a comment in some other encoding need not cost the file."""
+    return io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content), errors="replace").read()
+
+
+def _requirements(path: str, text: str) -> list[str] | Broken:
     name = PurePath(path).name
-    return _read(_LOCKS.get(name) or _MANIFESTS.get(name, _of_lines), text)
+    if name in _LOCKS and not text:
+        return Broken(name, "it is empty or cannot be opened")
+    return _read(name, _LOCKS.get(name) or _MANIFESTS.get(name, _of_lines), text)
 
 
-def _read(reader: _Reader, text: str) -> list[str]:
-    """A broken file asks for nothing, and its own tool will say what is wrong."""
-    with suppress(ValueError, TypeError, AttributeError, ConfigError, RecursionError):
+def _read(name: str, reader: _Reader, text: str) -> list[str] | Broken:
+    try:
         return list(filter(None, reader(text)))
-    return []
+    except (ValueError, ConfigError) as error:
+        return Broken(name, str(error).partition("\n")[0].rstrip("."))
+    except (TypeError, AttributeError, RecursionError):
+        return Broken(name, "it is not laid out as such a file is")
 
 
-LOCKED = Survey("locked", _lock_files, _requirements)
-LISTED = Survey("listed", _list_files, _requirements)
+def _needed_to_run(path: str, text: str) -> list[str]:
+    """Only the form of a fix hangs on these, and its plain form is right for any project."""
+    found = _read(path, _of_pyproject_without_extras, text)
+    return [] if isinstance(found, Broken) else found
+
+
+LOCKED = Survey("locked", _lock_files, _requirements, decode=_text)
+LISTED = Survey("listed", _list_files, _requirements, decode=_text)
 # What a project needs in order to run, as opposed to its tools and extras.
 NEEDED_TO_RUN = Survey(
-    "needed to run",
-    lambda _, root: [child(root, "pyproject.toml")],
-    lambda _, text: _read(_of_pyproject_without_extras, text),
+    "needed to run", lambda _, root: [child(root, "pyproject.toml")], _needed_to_run, decode=_text
 )
 
 

@@ -25,6 +25,13 @@ _LOOKUPS: dict[str, Callable[..., object]] = {
 }
 
 
+def _text(content: bytes | None) -> str | None:
+    try:
+        return None if content is None else decoded(content)
+    except (SyntaxError, LookupError, UnicodeError):
+        return None
+
+
 @dataclass(frozen=True, slots=True)
 class Survey(Generic[Extract]):
     """A little from each of many files. Who asks depends on that little, and not on the rest of them."""
@@ -33,6 +40,7 @@ class Survey(Generic[Extract]):
     files: Callable[[Folders, str], Iterable[str]]  # from a root
     extract: Callable[[str, str], Extract]  # from a path and its text; false if there is nothing
     ends_at_first: bool = False  # the first file that has something is all that is wanted
+    decode: Callable[[bytes], str | None] = _text  # for files that are not Python
 
 
 class Disk:
@@ -118,7 +126,9 @@ class Disk:
                 key = _key(survey, path, _digest_of_content(content))
             keys[path] = key
             if key not in known:
-                found = self._extracts[key] = survey.extract(path, _text(content) or "") or None
+                found = self._extracts[key] = (
+                    survey.extract(path, survey.decode(content or b"") or "") or None
+                )
                 self.extract_digests[key] = digest_of_data(found) if found else ""
             if survey.ends_at_first and self.extract_digests[key]:
                 break
@@ -144,11 +154,4 @@ def _content(path: str) -> bytes | None:
     try:
         return read_bytes(path)
     except (OSError, ValueError, UnreadableError):
-        return None
-
-
-def _text(content: bytes | None) -> str | None:
-    try:
-        return None if content is None else decoded(content)
-    except (SyntaxError, LookupError, UnicodeError):
         return None

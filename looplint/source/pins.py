@@ -2,20 +2,33 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import Specifier, SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
+from looplint.source.dependencies import Broken
+
 _NAME = re.compile(r"\s*([\w.-]+)")
 
 
 class Pins:
-    def __init__(self, sources: Iterable[Iterable[str]]) -> None:
-        """Each source is a list of requirements. The first that names a distribution decides."""
-        self._sources = [_allowed(each) for each in sources]
+    def __init__(self, sources: Iterable[Collection[list[str] | Broken]]) -> None:
+        """Each source is the requirements of some files. The first that names a distribution decides."""
+        self._sources: list[dict[str, list[SpecifierSet]]] = []
+        self._broken: list[list[Broken]] = []
+        for files in sources:
+            self._sources.append(_allowed(line for each in files if isinstance(each, list) for line in each))
+            self._broken.append([each for each in files if isinstance(each, Broken)])
+
+    def broken_files(self, distribution: str) -> Iterator[Broken]:
+        """Those that might have had a say in its version."""
+        for allowed, broken in zip(self._sources, self._broken, strict=True):
+            yield from broken
+            if canonicalize_name(distribution) in allowed:
+                return
 
     def is_below(self, distribution: str, version: str) -> bool:
         """Whether the project names the distribution, and allows only versions before this one."""

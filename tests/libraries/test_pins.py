@@ -2,14 +2,19 @@ import pytest
 
 from looplint.analysis.workspace import Workspace
 from looplint.declarations import Declarations
+from looplint.inspection import inspect_source
 
 LOCKED = '[[package]]\nname = "redis"\nversion = "{}"\n'
 
 
-def is_before_8(folder, files):
+def write(folder, files):
     for name, text in {"pyproject.toml": "", **files}.items():
         (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
+        (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+
+
+def is_before_8(folder, files):
+    write(folder, files)
     project = Workspace().project_of(str(folder / "shop" / "app.py"), Declarations())
     return project.pins.is_below("redis", "8.0.0")
 
@@ -97,3 +102,41 @@ def test_pins_that_disagree_say_nothing(tmp_path):
 )
 def test_a_broken_file_leaves_the_others_to_be_read(tmp_path, name, text):
     assert is_before_8(tmp_path, {name: text, "requirements.txt": "redis==7.4"})
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le"])
+@pytest.mark.parametrize(
+    ("name", "text"), [("requirements.txt", "redis==7.4\n# café\n"), ("uv.lock", LOCKED.format("7.4.0"))]
+)
+def test_a_file_with_a_byte_order_mark(tmp_path, name, text, encoding):
+    assert is_before_8(tmp_path, {name: f"\ufeff{text}".replace("\n", "\r\n").encode(encoding)})
+
+
+def test_a_comment_in_a_legacy_encoding(tmp_path):
+    assert is_before_8(tmp_path, {"requirements.txt": "# café\nredis==7.4\n".encode("cp1252")})
+
+
+def refusals(folder, files, arguments=""):
+    write(folder, files)
+    code = f"import redis\ncache = redis.Redis({arguments})\nwhile True:\n    cache.get('a')\n"
+    _, refused = inspect_source(code, str(folder / "app.py"), {"LL301"})
+    return [(each.line, str(each)) for each in refused]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("uv.lock", "<<<<<<< HEAD\n", "Invalid statement (at line 1, column 1)"),
+        ("uv.lock", "", "it is empty or cannot be opened"),
+        ("Pipfile.lock", "[]", "it is not laid out as such a file is"),
+        ("setup.cfg", "no section", "File contains no section headers"),
+    ],
+)
+def test_a_broken_file_is_reported_once_at_the_client(tmp_path, name, text, cause):
+    expected = f"cannot read the version of redis from `{name}`: {cause}"
+    assert refusals(tmp_path, {name: text}) == [(2, expected)]
+
+
+def test_a_broken_file_that_has_no_say_is_not_reported(tmp_path):
+    assert not refusals(tmp_path, {"uv.lock": LOCKED.format("8.2.1"), "setup.cfg": "no section"})
+    assert not refusals(tmp_path, {"uv.lock": "[[package"}, "socket_timeout=5")

@@ -103,7 +103,7 @@ def of_client(origin: Origin, imported_from: str) -> Unlimited | None:
         return Unlimited(client=node)
     distribution, version = setting.default_since
     # A fork that the tables know under the same name has versions of its own.
-    if imported_from == distribution and frame.module.program.project.pins.is_below(distribution, version):
+    if imported_from == distribution and frame.module.program.pins_below(distribution, version, node):
         return Unlimited(client=node, versions=f"{distribution} before {version}")
     return None
 
