@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from operator import or_
 
@@ -39,6 +39,7 @@ class Loop:
         self.head = region.head
         self._unassigned: dict[Place, set[Step]] = {}
         self._temporary: dict[Place, bool] = {}
+        self._fitting: dict[Callable[[Step], bool], int] = {}  # steps, as bits
 
     @property
     def prospects(self) -> Prospect:
@@ -139,19 +140,22 @@ class Loop:
             return other in self.reached_from(one, lambda _: False)
         return other in self.cycling and bool(self._ahead[one] >> self._bits[other] & 1)
 
-    def ahead_of_only(self, starts: Iterable[Step], other: Step) -> set[Step]:
-        """The steps of a pass from any of some starts on, that are not among those from another on."""
+    def ahead_of_only(
+        self, starts: Iterable[Step], other: Step, fits: Callable[[Step], bool]
+    ) -> Iterator[Step]:
+        """The fitting steps of a pass from any of some starts on, but for those from another on."""
+        if fits not in self._fitting:
+            fitting = (step for step in self.steps if step is not self.head and fits(step))
+            self._fitting[fits] = sum(1 << self._bits[step] for step in fitting)
 
         def onward(start: Step) -> int:
             is_inside = start in self.cycling and start is not self.head
             return (self._ahead[start] | 1 << self._bits[start]) if is_inside else 0
 
-        bits = reduce(or_, map(onward, starts), 0) & ~onward(other)
-        found = set()
+        bits = reduce(or_, map(onward, starts), 0) & ~onward(other) & self._fitting[fits]
         while bits:
-            found.add(self.steps[highest := bits.bit_length() - 1])
+            yield self.steps[highest := bits.bit_length() - 1]
             bits ^= 1 << highest
-        return found - {self.head}
 
     @cached_property
     def _bits(self) -> dict[Step, int]:

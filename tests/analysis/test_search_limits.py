@@ -1,10 +1,14 @@
 """The limits that keep the work for one loop in line with its size."""
 
+from cProfile import Profile
+from textwrap import indent
+
 import pytest
 
 from looplint.analysis.facts.retry.failures import MAX_HANDLERS
 from looplint.analysis.signs.prospects import MAX_HELPERS
 from looplint.inspection import inspect_source
+from looplint.rules import RULES
 
 
 def codes_in(text, tmp_path, *selected):
@@ -48,3 +52,25 @@ def test_a_long_chain_that_leads_back_to_its_variable_is_checked(tmp_path, link)
     loop = "    for url in urls:\n        rows.note(url)\n        requests.get(url)\n"
     text = f"import requests\nimport tortoise\ndef run(rows, urls):\n    rows = rows{link * 60}\n{loop}"
     assert codes_in(text, tmp_path, "LL301") == ["LL301"]
+
+
+def calls_to_check(branch, count, tmp_path):
+    body = "".join(indent(branch.replace("N", str(number)), " " * 8) for number in range(count))
+    opening = "        reply = requests.get(url).json()\n        if reply['done']:\n            break\n"
+    text = f"import time\nimport requests\ndef run(url):\n    while True:\n{opening}{body}"
+    with Profile() as profile:
+        assert codes_in(text, tmp_path, *RULES)
+    return sum(each.callcount for each in profile.getstats())
+
+
+@pytest.mark.parametrize(
+    "branch",
+    [
+        "if reply['kind'] == N:\n    return N\n",
+        "try:\n    seen_N = url.fetch(N)\nexcept OSError:\n    time.sleep(1)\n    continue\n",
+    ],
+)
+def test_the_calls_made_grow_in_line_with_the_branches(tmp_path, branch):
+    calls_to_check(branch, 1, tmp_path)  # imports are no part of it
+    few, many = (calls_to_check(branch, count, tmp_path) for count in (MAX_HANDLERS, 4 * MAX_HANDLERS))
+    assert many < 4.2 * few

@@ -95,8 +95,10 @@ class Frame:
         if type(node) is cst.Subscript:
             return members.subscript(self.value(node.value), node)
         match node:
-            case cst.Integer() | cst.Float():
-                return Constant(node.evaluated_value)
+            case cst.Integer():  # `evaluated_value` leaves a reference cycle behind each time
+                return Constant(int(node.value, 0))
+            case cst.Float():
+                return Constant(float(node.value))
             case cst.Await(expression=inner) | cst.NamedExpr(value=inner) | cst.WithItem(item=inner):
                 return self.value(inner)
             case cst.BooleanOperation(left=one, right=other) | cst.IfExp(body=one, orelse=other):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -31,16 +32,16 @@ def is_about_a_count(loop: Loop, test: Step) -> bool:
     return any(type(write.node) is cst.AugAssign and write.change in MOVES for write in writes)
 
 
-def passed_over(loop: Loop, edge: Edge) -> set[Step]:
-    """The steps of a pass that only the other branch of a test leads to."""
+def passed_over(loop: Loop, edge: Edge, fits: Callable[[Step], bool] = bool) -> Iterator[Step]:
+    """The steps of a pass that only the other branch of a test leads to. `fits` must be no closure."""
     others = [each.target for each in _others(edge)]
     if edge.source.frame is loop.frame:
-        return loop.ahead_of_only(others, edge.target)
+        return loop.ahead_of_only(others, edge.target, fits)
 
     def ahead(start: Step) -> set[Step]:
         return {start} | reach(start, lambda _: True)
 
-    return set().union(*map(ahead, others)) - ahead(edge.target)
+    return filter(fits, set().union(*map(ahead, others)) - ahead(edge.target))
 
 
 def is_last_resort(edge: Edge) -> bool:
@@ -114,12 +115,16 @@ def switches_a_pause(loop: Loop, edge: Edge) -> bool:
     """`if left > 0: sleep(left)` and `if self.throttled: sleep(1)` drop a pause that is not needed."""
     test = edge.source
     sources = sources_of(loop, test)
-    for step in (each for each in passed_over(loop, edge) if each.pauses):
+    for step in passed_over(loop, edge, _pauses):
         lengths = (call.sent for call in step.reading.calls if call.pauses or call.role is Role.HELPER)
         if any(not sources.isdisjoint(dataflow_at(loop, step).direct(each)) for each in lengths):
             return True
     firsts = [each.target for operand in test.operands for each in operand.edges if each is not edge]
     return any(step.pauses and test in step.conditions for step in firsts)
+
+
+def _pauses(step: Step) -> bool:
+    return step.pauses
 
 
 def _others(edge: Edge) -> list[Edge]:

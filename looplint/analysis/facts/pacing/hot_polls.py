@@ -13,7 +13,7 @@ from looplint.analysis.facts.pacing.hunches import Vague
 from looplint.analysis.facts.pacing.idling import Outcome
 from looplint.analysis.facts.retry import statuses
 from looplint.analysis.flow.effects import Call, Change, Write, calls_in, places_in
-from looplint.analysis.flow.graph import Edge, Step
+from looplint.analysis.flow.graph import Edge, Graph, Step
 from looplint.analysis.flow.places import overlaps, place_of
 from looplint.analysis.names import iterables
 from looplint.analysis.names.values import NONE
@@ -102,6 +102,10 @@ def _counts_polls(loop: Loop) -> bool:
 
 
 def _interval(loop: Loop) -> Step | None:
+    return loop.graph.remember(_first_sleep, loop)
+
+
+def _first_sleep(_graph: Graph, loop: Loop) -> Step | None:
     sleeps = (step for step in loop.steps if any(call.role is Role.SLEEP for call in step.reading.calls))
     return next((step for step in sleeps if step.handler not in loop.cycling), None)
 
@@ -251,8 +255,7 @@ class _Judge(idling.Judge):
             return False
         if is_about_the_answer and statuses.failing_branch(test):
             return False  # a failure, which is a retry's business
-        skipped = choices.passed_over(loop, edge)
-        if not any(step.pauses or step.reading.suspends or _may_pause(step) for step in skipped):
+        if not any(choices.passed_over(loop, edge, _may_pause)):
             return True
         return (
             is_about_the_answer
@@ -263,7 +266,7 @@ class _Judge(idling.Judge):
 
 
 def _may_pause(step: Step) -> bool:
-    return any(call.role is Role.UNKNOWN for call in step.calls)
+    return step.pauses or step.reading.suspends or any(call.role is Role.UNKNOWN for call in step.calls)
 
 
 def _names_a_state(test: Step) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from looplint.analysis.facts.pacing.idling import Judge, Search, Trail
 from looplint.analysis.flow.graph import Edge, Step
@@ -20,25 +20,33 @@ def edges(loop: Loop, judge: Judge) -> set[Edge]:
 class _Recorder(Search):
     def __init__(self, loop: Loop, judge: Judge) -> None:
         super().__init__(loop, judge)
-        self._sources: defaultdict[Hashable, list[Trail]] = defaultdict(list)
+        self._sources: defaultdict[_State, list[_State]] = defaultdict(list)
 
     def _onward(self, trail: Trail) -> Iterator[Trail]:
         for following in super()._onward(trail):
-            self._sources[_state(following)].append(trail)
+            self._sources[_state(following)].append(_state(trail))
             yield following
 
     def idle_edges(self) -> set[Edge]:
-        pending, seen = list(self.passes()), set()
+        pending, seen = list(map(_state, self.passes())), set()
         moves: set[tuple[Step, Step]] = set()
         while pending:
-            trail = pending.pop()
-            for source in self._sources[_state(trail)]:
-                moves.add((source.step, trail.step))
-                if source.step is not self._loop.head and _state(source) not in seen:
-                    seen.add(_state(source))
+            state = pending.pop()
+            for source in self._sources[state]:
+                moves.add((source.step, state.step))
+                if source.step is not self._loop.head and source not in seen:
+                    seen.add(source)
                     pending.append(source)
         return {edge for step in self._loop.steps for edge in step.edges if (step, edge.target) in moves}
 
 
-def _state(trail: Trail) -> Hashable:
-    return trail.step, trail.known, trail.looks
+class _State(NamedTuple):
+    """A trail without the tests that it has passed, which grow with the loop."""
+
+    step: Step
+    known: Hashable
+    looks: Hashable
+
+
+def _state(trail: Trail) -> _State:
+    return _State(trail.step, trail.known, trail.looks)

@@ -6,6 +6,7 @@ follows from that: `for job in jobs` is skipped, `found` stays false, and `if no
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
@@ -19,6 +20,7 @@ from looplint.analysis.flow.effects import Call, Change, Write
 from looplint.analysis.flow.graph import Edge, Graph, Kind, Label, Step
 from looplint.analysis.flow.places import overlaps, place_of
 from looplint.analysis.names.values import NONE, Constant
+from looplint.caching import cached_property
 from looplint.libraries import exceptions
 from looplint.libraries.api import Role
 from looplint.source.syntax import code_of
@@ -198,7 +200,22 @@ class Search:
                 elif settled is None and self._judge.may_take(edge):
                     outcome = Vague.SOMETHING if holds != is_negated else Constant(False)
                     supposed = (kept - {(key, None)} if key in known else kept) | {(key, outcome)}
-                    yield Trail(edge.target, supposed, trail.looks, trail.tests | {step})
+                    onward = kept if step in self._asked_once else supposed
+                    yield Trail(edge.target, onward, trail.looks, trail.tests | {step})
+
+    @cached_property
+    def _asked_once(self) -> set[Step]:
+        """Tests whose outcome need not be kept: no other repeats them, and each pass tests a new value."""
+        loop = self._loop
+        tests = (step for step in loop.steps if step.is_test)
+        keys = {step: loop.graph.remember(_test_key, step, step.node)[0] for step in tests if step.node}
+        uses = Counter(keys.values())
+        return {
+            step
+            for step, key in keys.items()
+            if isinstance(key, _Tested) and uses[key] == 1 and step.region is loop.region
+            if any(loop.is_temporary(place[:1]) for place in key.step_places)
+        }
 
 
 class _Tested(NamedTuple):

@@ -168,7 +168,7 @@ class SpinJudge(idling.Judge):
             return False
         if choices.ends_a_time_slice(loop, edge):
             return False
-        if not choices.passed_over(loop, edge):
+        if not any(choices.passed_over(loop, edge)):
             return True
         is_outside = bool(calls_in(choices.sources_of(loop, test))) or self._watches(test)
         return is_outside and not choices.switches_a_pause(loop, edge)
@@ -212,7 +212,7 @@ class _PutBackJudge(SpinJudge):
 
     def may_take(self, edge: Edge) -> bool:
         return not choices.is_about_a_count(self.loop, edge.source) and (
-            not choices.passed_over(self.loop, edge) or not choices.switches_a_pause(self.loop, edge)
+            not any(choices.passed_over(self.loop, edge)) or not choices.switches_a_pause(self.loop, edge)
         )
 
 

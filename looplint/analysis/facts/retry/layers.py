@@ -153,8 +153,11 @@ def _of_loop(loop: Loop) -> Iterator[tuple[Layer, list[Step]]]:
     raised = frozenset(_PLAIN if _makes_a_plain_error(step) else name for step, name in loop.graph.raises)
     # `raise` and `raise last_error` let out what was caught.
     lets_out = any(not name[:1].isupper() for name in raised)
-    for handler in (step for step in loop.own_steps if step.kind is Kind.HANDLER):
-        tried = [step for step in loop.steps if any(edge.target is handler for edge in step.edges)]
+    covered: dict[Step, list[Step]] = {step: [] for step in loop.own_steps if step.kind is Kind.HANDLER}
+    for step in loop.steps:
+        for handler in {edge.target for edge in step.edges if edge.target in covered}:
+            covered[handler].append(step)
+    for handler, tried in covered.items():
         # A limit inside the work that is tried belongs to a layer below, and a stop signal is no limit.
         others = [each for each in loop.exits.decisions if each.step in tried and not each.step.is_test]
         others += [each.decision for each in loop.bounds.all if each.limit is Limit.STOP]

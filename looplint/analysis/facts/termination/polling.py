@@ -160,8 +160,9 @@ class _Wait:
             return None
         loop = self.loop
         sleeps = [call.step for call in loop.calls if _is_interval(call)]
+        in_reach = loop.reached_from(loop.head, self._is_no_wait)  # spares a search for each of the others
         routes: list[list[Step | Edge]] = [
-            [self.through, each] for each in sleeps if each.region is loop.region
+            [self.through, each] for each in sleeps if each.region is loop.region and each in in_reach
         ]
         if self._awaits_the_killed:
             return None
