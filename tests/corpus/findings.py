@@ -31,15 +31,19 @@ class Place(NamedTuple):
         return f"{self.package}/{self.path}:{self.line} {self.rule}"
 
 
-def lint(folder):
-    """The message of each finding, under `--select ALL`."""
-    packages = sorted(each.name for each in folder.iterdir() if (each / "__init__.py").exists())
+def check(folder, *paths):
+    """The findings under `--select ALL`, as the JSON report gives them."""
     flags = "check --isolated --no-cache --exit-zero --select ALL --output-format json".split()
-    command = [sys.executable, "-P", "-m", "looplint", *flags, *packages]
-    done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=True)
+    command = [sys.executable, "-P", "-m", "looplint", *flags, *paths]
+    return json.loads(subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def lint(folder):
+    """The message of each finding."""
+    packages = sorted(each.name for each in folder.iterdir() if (each / "__init__.py").exists())
     return {
         Place(each["code"], *each["path"].split("/", 1), each["line"]): each["message"]
-        for each in json.loads(done.stdout)
+        for each in check(folder, *packages)
     }
 
 
