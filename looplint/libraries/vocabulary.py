@@ -22,6 +22,10 @@ class Words:
     def __call__(self, name: str) -> bool:
         return not self._known.isdisjoint(_words(name))
 
+    def make_up(self, name: str) -> bool:
+        """Whether the name has no other words."""
+        return _words(name) <= self._known
+
 
 is_stop = Words(
     """stop stopped stopping shutdown shutting cancel cancelled canceled cancellation abort aborted quit

@@ -25,6 +25,7 @@ JOINERS = {
 # Sources
 
 WHOLE_FILE = "readlines"
+MEMORY_FILES = ("io.StringIO", "io.BytesIO")
 WHOLE_RESULT = "fetchall"
 # Their items are records, lines or pieces of a download: as many as the outside world has.
 RECORD_SOURCES = frozenset(
@@ -85,8 +86,7 @@ is_ordered = Words(
 )
 is_history = Words("delta deltas patches changesets")  # each builds on the one before
 CACHE_FLAG = re.compile(r"(?:use_|from_|allow_)?cached?|preload(?:_\w+)?")
-is_worth_a_line = Words("processes procs pools workers summary totals stdout stderr")
-is_local_work = Words("log debug info warning error render format parse validate resolve add append set")
+is_worth_a_line = Words("processes procs pools workers stdout stderr")
 is_housekeeping = Words(
     "enter close aclose stop start cancel shutdown join acquire release lock setup cleanup rollback publish"
 )
@@ -105,7 +105,14 @@ is_fetching = Words("request fetch list query search describe")
 is_identifier = Words("id ids pk uid uuid")
 is_line = Words("comm channel socket sock stream websocket ws reader writer")
 is_version = Words("ver version revision")
-is_trial = Words("dry dryrun test verbose verbosity debug")
+# LL405 is silent on a coroutine out of sight, unless it or its owner is called one of these.
+_REMOTE_VERBS = """get fetch load download upload request query lookup find search list read ask call invoke
+    post put patch delete store save insert upsert update create exists send notify ping probe scrape crawl
+    embed complete generate translate refresh sync"""
+is_remote_work = Words(_REMOTE_VERBS + "".join(f" a{word}" for word in _REMOTE_VERBS.split()))
+is_remote_party = Words("client api http service store storage bucket cache gateway remote llm")
+is_telling = Words("send post reply say")
+is_utterance = Words("message messages msg msgs line lines")
 # LL406 and LL407 are silent on a collection that cannot be traced, unless it is called one of these.
 _RECORDS = """row record entry line document doc message event result file url link id pk uid uuid job run
     user customer account member subscriber visitor contact email order payment invoice transaction product
@@ -114,3 +121,8 @@ is_record = Words(_RECORDS)
 is_records = Words(
     " ".join(f"{word}s" for word in _RECORDS.split()) + " entries items objects queryset dataset"
 )
+# Any other word picks out some of the records, as in `refund_orders`, and these may be few.
+is_all_records = Words(
+    " ".join(f"{word} {word}s" for word in _RECORDS.split())
+    + " entries items objects queryset dataset all new old existing known raw input pending seen list"
+).make_up

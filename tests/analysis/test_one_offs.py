@@ -23,6 +23,7 @@ def convert(order_ids):
     for code in order_ids:
         requests.get(f"https://example.com/{code}", timeout=5)
     for code in order_ids:
+        convert(code)
         logging.info("converted %s", code)
 """
 CODES = {"LL401", "LL402", "LL403", "LL404", "LL405", "LL407"}

@@ -84,6 +84,22 @@ def called(node: cst.BaseExpression) -> str:
     return "" if type(node) is cst.Call and last_name(node) in iteration.VIEWS else last_name(node)
 
 
+def _is_named_as_data(node: cst.BaseExpression) -> bool:
+    name = called(node)
+    return workloads.is_records(name) and (workloads.is_all_records(name) or workloads.is_identifier(name))
+
+
+def _is_of_one_thing(frame: Frame, node: cst.BaseExpression) -> bool:
+    """`trade.orders` may be two orders, though they come from a table."""
+    source = next((each for _, each in iterables.unwrapped(frame, node) if type(each) is not cst.Call), None)
+    match node:
+        case cst.Call(func=cst.Attribute(value=related, attr=cst.Name("all"))):
+            source = related
+    if type(source) is not cst.Attribute or source.attr.value in (*databases.MANAGER_ATTRIBUTES, "query"):
+        return False
+    return dotted_name(source.value).partition(".")[0] not in ("", frame.scope.receiver)
+
+
 class _Trace:
     def __init__(self) -> None:
         self._open: list[object] = []
@@ -92,9 +108,10 @@ class _Trace:
     def passes(self, frame: Frame, header: cst.For | cst.CompFor) -> Size:
         size = self.size(frame, header.iter)
         names = (each.value for each in walk(header.target) if type(each) is cst.Name)
-        return Size.DATA if size is Size.UNKNOWN and any(map(workloads.is_record, names)) else size
+        is_named = any(map(workloads.is_record, names)) and not _is_of_one_thing(frame, header.iter)
+        return Size.DATA if size is Size.UNKNOWN and is_named else size
 
-    def size(self, frame: Frame, node: cst.BaseExpression) -> Size:
+    def size(self, frame: Frame, node: cst.BaseExpression, *, by_name: bool = True) -> Size:
         self._steps += 1
         if self._steps > _MAX_STEPS or len(self._open) > _MAX_DEPTH:
             return Size.UNKNOWN
@@ -103,12 +120,11 @@ class _Trace:
         self._open.append(node)
         size = self._traced(frame, node)
         self._open.pop()
-        if size is not Size.UNKNOWN:
-            return size
-        name = called(node)
-        if workloads.is_configuration(name):
+        if size is Size.UNKNOWN and workloads.is_configuration(called(node)):
             return Size.CONFIGURED
-        return Size.DATA if workloads.is_records(name) else size
+        if size is Size.DATA or (size is Size.UNKNOWN and by_name and _is_named_as_data(node)):
+            return Size.UNKNOWN if _is_of_one_thing(frame, node) else Size.DATA
+        return size
 
     def _largest(self, frame: Frame, nodes: Iterable[cst.BaseExpression]) -> Size:
         return max((self.size(frame, each) for each in nodes), default=Size.FIXED)
@@ -155,7 +171,7 @@ class _Trace:
         """A reply holds its records under a key."""
         if workloads.is_configuration(called(whole)):
             return Size.CONFIGURED
-        size = self.size(frame, whole)
+        size = self.size(frame, whole, by_name=False)
         is_keyed = bool(called(entry)) and last_name(entry) != "split"
         return size if size is Size.CONFIGURED or (size is Size.DATA and is_keyed) else Size.UNKNOWN
 
@@ -188,7 +204,12 @@ class _Trace:
             return self.size(frame, call.func.value)
         if type(call.func) is cst.Attribute and name in ("get", "split") and target.api.role not in REMOTE:
             return self._entry(frame, call, call.func.value)
-        return Size.DATA if target.api.role is Role.REQUEST or workloads.is_fetching(name) else Size.UNKNOWN
+        if target.api.role is Role.REQUEST or workloads.is_fetching(name):
+            return Size.DATA
+        is_setting = type(call.func) is cst.Attribute and workloads.is_configuration(
+            last_name(call.func.value)
+        )
+        return Size.CONFIGURED if is_setting else Size.UNKNOWN
 
     def _returned(self, helper: Frame) -> Size:
         """A subclass may return more than a method's own few."""

@@ -26,7 +26,8 @@ def count_errors(path):
 - A snapshot of something that the loop changes, or that a callback, a task or a thread may change.
 - Rows that are fetched so that the loop can use the same connection, and a file that the loop rewrites.
 - A list that is also measured, indexed, sorted or iterated again.
-- Rows that a comprehension converts into another list, which is as large, and rows about the schema.
+- Rows that are all converted into another list, which is as large, and rows about the schema.
+- The lines of a `StringIO`, which are in memory already.
 """
 
 from __future__ import annotations

@@ -36,9 +36,10 @@ def import_rows(rows, store):
 
 - Other levels, and a line under a test, such as one for every thousandth item.
 - A line for each batch or job: the pass has an inner loop, pauses or runs a child process.
-- A line for each worker or pool, and the lines of a summary, a dry run or a child process.
-- Items that nothing shows to be data. A query, a file, a listing or a reply does, and so does a name such as
-  `rows` or `orders`.
+- A loop that only logs, such as a summary or a dry run: the lines are its purpose.
+- A line for each worker or pool, and the lines of a child process.
+- Items that nothing shows to be data. A query, a file, a listing or a reply does, and so does a plain name
+  such as `rows` or `orders`. `stop_orders` and `trade.orders` may be few.
 - A search that stops at the first match, a stream of messages, migrations and tests.
 """
 

@@ -31,8 +31,9 @@ def unique(orders):
 - Sets, dicts, deques, and membership in a collection of unknown type.
 - Collections whose size the program sets: constants, fields, options, the parts of a path, a test's fixtures.
 - Collections that nothing shows to be data. A query, a file, a listing or a reply does, and so does a search
-  by `id`, or a name such as `rows` or `orders`.
+  by `id`, or a plain name such as `rows` or `orders`. `stop_orders` and `trade.orders` may be few.
 - A list that belongs to one item, and a buffer that the loop empties.
+- A loop that stops at a count, or that only trims the front of a list.
 - `text += piece`, which CPython can often do in place, unless the pieces are lines or rows.
 """
 

@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
+from looplint.analysis.facts.bounds import Limit
 from looplint.analysis.facts.one_offs import is_one_off
 from looplint.analysis.facts.sizes import Size, is_identifier, size_of, size_of_header, size_of_loop
 from looplint.analysis.facts.state.kinds import Collection, kind_of
 from looplint.analysis.facts.work import copies, joins, lists, passes
 from looplint.analysis.flow.effects import Change
 from looplint.analysis.flow.graph import Kind
-from looplint.analysis.flow.places import ANY_ITEM, Place, place_of, spell
+from looplint.analysis.flow.places import Place, place_of, spell
 from looplint.analysis.names import iterables
 from looplint.libraries import workloads
-from looplint.source.syntax import COMPREHENSIONS, children, last_name, quote
+from looplint.source.syntax import COMPREHENSIONS, children, last_name, quote, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -39,7 +40,24 @@ def find(loop: Loop) -> list[Slowdown]:
     found: dict[str, Slowdown] = {}
     for each in _slowdowns(loop):
         found.setdefault(each.effect, each)
-    return [] if found and is_one_off(loop.frame) else list(found.values())
+    return [] if found and (is_one_off(loop.frame) or _stops_at_a_count(loop)) else list(found.values())
+
+
+def _stops_at_a_count(loop: Loop) -> bool:
+    """`if len(found) == limit: break` sets the number of passes, whatever the data holds."""
+    for bound in loop.bounds.all:
+        test = bound.decision.step
+        if (
+            bound.limit is Limit.COUNTER
+            and test not in loop.region.guard
+            and type(test.node) is cst.Comparison
+        ):
+            grows = (write for write in bound.moves if write.step is not loop.next_item)
+            is_counted = any(each.change is not Change.SHRINK for each in grows)
+            is_search = isinstance(test.node.comparisons[0].operator, cst.In | cst.NotIn)
+            if not is_search and (is_counted or not loop.items.number.isdisjoint(bound.decision.sources)):
+                return True
+    return False
 
 
 def _are_large(sizes: Iterable[Size], *keys: cst.BaseExpression) -> bool:
@@ -140,15 +158,21 @@ def _shift(loop: Loop, node: cst.CSTNode, is_over_data: bool) -> Slowdown | None
     is_drained = method == "popleft()" and _drains(loop, place) and lists.may_be_list(loop.frame, moved)
     if not is_drained and not (is_over_data and lists.is_long(loop.frame, moved)):
         return None
-    if not _has_many_passes(loop):
+    if _looks_at_the_front(loop, place) or not _has_many_passes(loop):
         return None
     cure = f"make it a `collections.deque`, and use `{method}`"
     return Slowdown(node, f"moves every other item of `{quote(moved)}`", cure)
 
 
 def _drains(loop: Loop, place: Place) -> bool:
-    """It runs until the list is empty. `while lines and not lines[0]` only trims a few."""
-    if any(test.reading.writes for test in loop.region.guard):
-        return False
-    tested = [each for test in loop.region.guard for each in test.reading.reads]
-    return place in tested and not any(ANY_ITEM in each[len(place) :] for each in tested)
+    """It runs until the list is empty."""
+    guard = loop.region.guard
+    return not any(test.reading.writes for test in guard) and any(
+        place in test.reading.reads for test in guard
+    )
+
+
+def _looks_at_the_front(loop: Loop, place: Place) -> bool:
+    """`while lines and not lines[0]` only trims a few."""
+    nodes = (each for test in loop.region.guard if test.node for each in walk(test.node))
+    return any(type(each) is cst.Subscript and place_of(each.value) == place for each in nodes)

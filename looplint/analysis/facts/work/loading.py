@@ -9,6 +9,7 @@ import libcst as cst
 
 from looplint.analysis.facts.state.variables import comprehension_of
 from looplint.analysis.facts.work import reads
+from looplint.analysis.flow.cycles import making
 from looplint.analysis.flow.effects import Call, Change, places_in
 from looplint.analysis.flow.graph import Step
 from looplint.analysis.flow.places import Place, overlaps, place_of
@@ -57,9 +58,12 @@ def _reads_the_schema(loop: Loop) -> bool:
 
 
 def _keeps_every_item(loop: Loop) -> bool:
-    """A comprehension that converts the rows needs memory for them all anyway."""
-    whole = comprehension_of(loop)
-    return whole is not None and type(whole) is not cst.GeneratorExp and not whole.for_in.ifs
+    """A loop that converts the rows into another list needs memory for them all anyway."""
+    if whole := comprehension_of(loop):
+        return type(whole) is not cst.GeneratorExp and not whole.for_in.ifs
+    writes = (write for step in loop.own_steps for write in step.reading.writes)
+    kept = [each for each in writes if each.change is Change.GROW and not loop.is_temporary(each.place)]
+    return bool(kept) and not loop.cycle(avoid=making(kept))
 
 
 def _name_called(loop: Loop, node: cst.Call) -> str:
@@ -70,7 +74,8 @@ def _load(loop: Loop, node: cst.CSTNode | None) -> EagerLoad | None:
     match node:
         case cst.Call(func=cst.Attribute(value=source), args=[]) if not loop.frame.target(node).helper:
             items = {workloads.WHOLE_FILE: "line", workloads.WHOLE_RESULT: "row"}.get(last_name(node))
-            return EagerLoad(node, source, items) if items else None
+            is_in_memory = name_of(loop.frame.value(source)).startswith(workloads.MEMORY_FILES)
+            return EagerLoad(node, source, items) if items and not is_in_memory else None
         case cst.Call(args=[cst.Arg(value=source, star="")]) if _name_called(loop, node) == "list":
             return None if iterables.is_few(loop.frame, source) else EagerLoad(node, source, "item")
     return None

@@ -10,11 +10,11 @@ from looplint.analysis.facts.one_offs import is_one_off
 from looplint.analysis.facts.sizes import Size, size_of_loop
 from looplint.analysis.facts.work import passes
 from looplint.analysis.flow.cycles import is_failure
-from looplint.analysis.flow.effects import Call
+from looplint.analysis.flow.effects import Call, Change
 from looplint.analysis.names import iterables
 from looplint.analysis.names.values import name_of
 from looplint.libraries import workloads
-from looplint.libraries.api import Role
+from looplint.libraries.api import INERT, Role
 from looplint.source.syntax import argument, last_name, walk
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def find(loop: Loop) -> Call | None:
     found = next((call for call in logs if _is_unconditional(loop, call)), None)
     return (
         found
-        if found and not _is_asked_for(loop) and not _is_a_search(loop) and size_of_loop(loop) is Size.DATA
+        if found and _does_work(loop) and not _is_a_search(loop) and size_of_loop(loop) is Size.DATA
         else None
     )
 
@@ -41,10 +41,16 @@ def _is_a_search(loop: Loop) -> bool:
     return any(isinstance(each, cst.Break | cst.Return) for each in walk(loop.node))
 
 
-def _is_asked_for(loop: Loop) -> bool:
-    """The lines are the output of a dry run or a verbose one."""
-    tests = (test.node for test in loop.head.conditions if test.node)
-    return any(workloads.is_trial(last_name(each)) for test in tests for each in walk(test))
+def _does_work(loop: Loop) -> bool:
+    """A loop that only logs is a listing, such as a summary or a dry run, and the lines are its purpose."""
+    readings = [step.reading for step in loop.steps if step is not loop.next_item and not step.is_test]
+    return any(
+        each.yields
+        or any(call.role not in INERT for call in each.calls)
+        or any(len(write.place) > 1 or write.change is not Change.SET for write in each.writes)
+        for each in readings
+        if not any(call.role is Role.LOG for call in each.calls)
+    )
 
 
 def _is_info(call: Call) -> bool:
@@ -62,7 +68,7 @@ def _has_large_items(loop: Loop) -> bool:
 
 
 def _is_a_report(loop: Loop) -> bool:
-    """The items are the workers that a program starts, or the lines of a summary or of a child process."""
+    """The items are the workers that a program starts, or the lines of a child process."""
     sources = () if isinstance(loop.node, cst.While) else iterables.unwrapped(loop.frame, loop.node.iter)
     return any(workloads.is_worth_a_line(last_name(node)) for _, node in sources)
 

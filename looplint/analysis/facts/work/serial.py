@@ -33,11 +33,12 @@ def find(loop: Loop) -> Call | None:
     waits = [call for call in calls if loop.items.key(call.inputs) and passes.is_recurrent(loop, call)]
     if not waits or any(_needs_the_last(loop, call) or _may_end_the_loop(loop, call) for call in waits):
         return None
-    if loop.items.is_periodic(waits[0].step) or passes.is_for_a_match(loop, waits[0]):
+    first = next((call for call in waits if _is_request(call) or _is_named_as_remote(call)), None)
+    if first is None or loop.items.is_periodic(first.step) or passes.is_for_a_match(loop, first):
         return None
-    if _replays_changes(loop):
+    if _replays_changes(loop) or _speaks_in_turn(loop, first):
         return None
-    return None if is_one_off(loop.frame) or size_of_loop(loop) <= Size.CONFIGURED else waits[0]
+    return None if is_one_off(loop.frame) or size_of_loop(loop) <= Size.CONFIGURED else first
 
 
 def _is_request(call: Call) -> bool:
@@ -60,11 +61,26 @@ def _is_awaited_work(loop: Loop, call: Call) -> bool:
     if _shares_one_thread(call) or _collects(loop, call) or _shares_one_line(loop, call):
         return False
     contexts = (last_name(item.item) for each in call.chain for item in each.step.contexts)
-    if workloads.is_local_work(call.name) or any("lock" in name.lower() for name in contexts):
+    if any("lock" in name.lower() for name in contexts):
         return False
     names = (part for each in call.chain for place in places_in(each.inputs) for part in place)
     is_on_database = any(each.role in (Role.QUERY, Role.STORE) for each in loop.calls)
     return not is_on_database and not any(map(storage.is_database, names)) and not _is_in_order(loop, call)
+
+
+def _is_named_as_remote(call: Call) -> bool:
+    """Many coroutines only compute, and nothing is gained by running those at once."""
+    adapted = call.node.func if type(call.node) is cst.Call else None
+    wrapped = map(last_name, positional(adapted)) if type(adapted) is cst.Call else ()
+    names = (call.name, *_run_in_thread(call), *wrapped)
+    return any(map(workloads.is_remote_work, names)) or workloads.is_remote_party(last_name(call.receiver))
+
+
+def _speaks_in_turn(loop: Loop, call: Call) -> bool:
+    """Messages that go to one reader are read in the order in which they arrive."""
+    item = loop.items.key(call.inputs)
+    is_utterance = item is not None and workloads.is_utterance(item[-1])
+    return is_utterance and any(workloads.is_telling(each.name) for each in call.chain)
 
 
 def _run_in_thread(call: Call) -> list[str]:
