@@ -70,6 +70,7 @@ STREAM_WRITES = frozenset(
     """send asend send_json send_text send_str send_bytes send_all sendall write writelines write_message put
     send_multipart send_string send_pyobj drain flush emit feed deliver""".split()
 )
+SESSION_WORK = frozenset({"delete", "refresh", "merge"})  # an ORM's session does one thing at a time
 
 # Logs
 
@@ -103,7 +104,7 @@ is_configuration = Words(
 is_brake = Words("limited throttled locked paused busy cancelled canceled aborted stopped")
 is_fetching = Words("request fetch list query search describe")
 is_identifier = Words("id ids pk uid uuid")
-is_line = Words("comm channel socket sock stream websocket ws reader writer")
+is_line = Words("comm channel socket sock stream websocket ws reader writer page ftp sftp smtp imap pipe")
 is_version = Words("ver version revision")
 # LL405 is silent on a coroutine out of sight, unless it or its owner is called one of these.
 _REMOTE_VERBS = """get fetch load download upload request query lookup find search list read ask call invoke
@@ -111,8 +112,16 @@ _REMOTE_VERBS = """get fetch load download upload request query lookup find sear
     embed complete generate translate refresh sync"""
 is_remote_work = Words(_REMOTE_VERBS + "".join(f" a{word}" for word in _REMOTE_VERBS.split()))
 is_remote_party = Words("client api http service store storage bucket cache gateway remote llm")
-is_telling = Words("send post reply say")
-is_utterance = Words("message messages msg msgs line lines")
+is_telling = Words("send reply say")
+is_addressee = Words(
+    "user recipient subscriber customer member contact address email url peer client chat id"
+)
+is_limiter = Words("limiter ratelimiter ratelimit throttle throttler")
+# However many records there are, these take a few values.
+is_category = Words(
+    """type kind status state category level zone region host domain language lang locale currency format
+    extension ext role mode"""
+)
 # LL406 and LL407 are silent on a collection that cannot be traced, unless it is called one of these.
 _RECORDS = """row record entry line document doc message event result file url link id pk uid uuid job run
     user customer account member subscriber visitor contact email order payment invoice transaction product

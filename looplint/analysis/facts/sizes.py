@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from looplint.analysis.names.frames import Frame
 
 _SHORT_SLICE = 3
+_MODEST_SLICE = 100
 _MAX_STEPS = 200
 _MAX_DEPTH = 16
 _RESULTS = (databases.QUERYSET, databases.RELATED, databases.QUERY, databases.CURSOR)
@@ -41,7 +42,7 @@ _RESULTS = (databases.QUERYSET, databases.RELATED, databases.QUERY, databases.CU
 class Size(IntEnum):
     FIXED = auto()  # the source spells out a few
     CONFIGURED = auto()  # settings, options or plugins
-    LISTED = auto()  # the source spells out many
+    LISTED = auto()  # the source spells out many, or their number
     UNKNOWN = auto()
     DATA = auto()  # rows, lines, files or the records of a reply
 
@@ -147,8 +148,9 @@ class _Trace:
                 return self.size(frame, inner)
             case cst.Subscript(slice=[cst.SubscriptElement(cst.Slice() as part)]):
                 count = number_of(frame.value(part.upper)) if part.lower is None else None
-                is_short = count is not None and 0 <= count <= _SHORT_SLICE
-                return Size.FIXED if is_short else self.size(frame, node.value)
+                if count is None or not 0 <= count <= _MODEST_SLICE:
+                    return self.size(frame, node.value)
+                return Size.FIXED if count <= _SHORT_SLICE else min(Size.LISTED, self.size(frame, node.value))
             case cst.Subscript():
                 return self._entry(frame, node, node.value)
             case cst.Call():

@@ -40,7 +40,8 @@ def import_rows(rows, store):
 - A line for each worker or pool, and the lines of a child process.
 - Items that nothing shows to be data. A query, a file, a listing or a reply does, and so does a plain name
   such as `rows` or `orders`. `stop_orders` and `trade.orders` may be few.
-- A search that stops at the first match, a stream of messages, migrations and tests.
+- A slice of at most 100 items, and a search that stops at the first match.
+- A stream of messages, migrations and tests.
 """
 
 from __future__ import annotations

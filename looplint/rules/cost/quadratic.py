@@ -32,8 +32,8 @@ def unique(orders):
 - Collections whose size the program sets: constants, fields, options, the parts of a path, a test's fixtures.
 - Collections that nothing shows to be data. A query, a file, a listing or a reply does, and so does a search
   by `id`, or a plain name such as `rows` or `orders`. `stop_orders` and `trade.orders` may be few.
-- A list that belongs to one item, and a buffer that the loop empties.
-- A loop that stops at a count, or that only trims the front of a list.
+- A list that belongs to one item, a list of kinds or states, and a buffer that the loop empties.
+- A loop that stops at a count or runs over `rows[:100]` or fewer, or that only trims the front of a list.
 - `text += piece`, which CPython can often do in place, unless the pieces are lines or rows.
 """
 

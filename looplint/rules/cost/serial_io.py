@@ -36,12 +36,12 @@ async def fetch_all(client: httpx.AsyncClient, urls):
 ## Silent on
 
 - A call that is given the answer to an earlier one, or whose answer can end the loop.
-- Loops that pause or use `paced`, and generators, whose consumer sets the pace.
+- Loops that pause or use `paced` or a rate limiter, and generators, whose consumer sets the pace.
 - Calls that share one stream or connection, such as a socket, a mail session or a database,
   or the one thread of `sync_to_async`.
 - Awaiting tasks that are already running, and running hooks, steps or deltas in their order.
 - A coroutine out of sight, unless it is named for work on a server, as `fetch_price` and `client.charge` are.
-- A call for the one item that matches, and messages that are sent in their order.
+- A call for the one item that matches, and messages to one reader, whose order matters.
 - Loops over a few constants, settings, batches or a stream of messages, migrations and tests.
 """
 

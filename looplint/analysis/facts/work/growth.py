@@ -10,7 +10,7 @@ import libcst as cst
 
 from looplint.analysis.facts.bounds import Limit
 from looplint.analysis.facts.one_offs import is_one_off
-from looplint.analysis.facts.sizes import Size, is_identifier, size_of, size_of_header, size_of_loop
+from looplint.analysis.facts.sizes import Size, called, is_identifier, size_of, size_of_header, size_of_loop
 from looplint.analysis.facts.state.kinds import Collection, kind_of
 from looplint.analysis.facts.work import copies, joins, lists, passes
 from looplint.analysis.flow.effects import Change
@@ -117,9 +117,18 @@ def _search(loop: Loop, node: cst.CSTNode) -> Slowdown | None:
         return None
     if not is_own_source and not lists.is_long(loop.frame, searched):
         return None
+    if (workloads.is_category(called(wanted)) and not is_identifier(wanted)) or _is_a_window(loop, searched):
+        return None
     if not _are_large([size_of_loop(loop), size_of(loop.frame, searched)], wanted):
         return None
     return Slowdown(node, f"searches `{quote(searched)}` from its start", cure)
+
+
+def _is_a_window(loop: Loop, searched: cst.BaseExpression) -> bool:
+    """A list that the loop both fills and empties holds only the latest items."""
+    place = place_of(searched)
+    changes = {write.change for write in loop.dataflow.writes_to(place)} if place else set()
+    return {Change.GROW, Change.SHRINK} <= changes
 
 
 def _may_be_a_set(loop: Loop, call: cst.CSTNode, searched: cst.BaseExpression) -> bool:

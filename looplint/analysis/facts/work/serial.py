@@ -78,9 +78,14 @@ def _is_named_as_remote(call: Call) -> bool:
 
 def _speaks_in_turn(loop: Loop, call: Call) -> bool:
     """Messages that go to one reader are read in the order in which they arrive."""
-    item = loop.items.key(call.inputs)
-    is_utterance = item is not None and workloads.is_utterance(item[-1])
-    return is_utterance and any(workloads.is_telling(each.name) for each in call.chain)
+    site, item = call.site, loop.items.key(call.inputs)
+    if not workloads.is_telling(site.name) or type(site.node) is not cst.Call or not site.node.args:
+        return False
+    first, *others = site.node.args
+    is_addressed = passes.varies(loop, first.value) and (
+        others or (item and workloads.is_addressee(item[-1]))
+    )
+    return not is_addressed and not loop.items.key(site.receiver_inputs)
 
 
 def _run_in_thread(call: Call) -> list[str]:
@@ -101,7 +106,9 @@ def _collects(loop: Loop, call: Call) -> bool:
 
 
 def _shares_one_line(loop: Loop, call: Call) -> bool:
-    return workloads.is_line(last_name(call.receiver)) and not loop.items.key(call.receiver_inputs)
+    owner = last_name(call.receiver)
+    is_session = owner.endswith("session") and call.name in workloads.SESSION_WORK
+    return (is_session or workloads.is_line(owner)) and not loop.items.key(call.receiver_inputs)
 
 
 def _shares_one_thread(call: Call) -> bool:
@@ -140,7 +147,11 @@ def _keeps_a_pace(loop: Loop) -> bool:
         calls = (where.target(node).callee for where, node in sources if type(node) is cst.Call)
         if any(name_of(each).startswith("looplint.") for each in calls):
             return True
-    return any(step.pauses or step.reading.yields for step in loop.steps)
+    helpers = [call.receiver for step in loop.steps for call in step.reading.calls]
+    helpers += [each.item for step in loop.steps for each in step.contexts]
+    return any(workloads.is_limiter(last_name(each)) for each in helpers) or any(
+        step.pauses or step.reading.yields for step in loop.steps
+    )
 
 
 def _needs_the_last(loop: Loop, call: Call) -> bool:
