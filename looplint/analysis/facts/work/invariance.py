@@ -26,7 +26,17 @@ def is_same_each_pass(loop: Loop, call: Call, given: Inputs) -> bool:
         all(map(_is_steady, calls_in(inputs)))
         and not any(_moves(loop, place) for place in places_in(inputs))
         and not any(map(_is_chosen_in_helper, call.chain[1:]))
+        and not any(map(_lacks_an_argument, call.chain[:-1]))
     )
+
+
+def _lacks_an_argument(call: Call) -> bool:
+    """A decorator adds one, so nothing says which parameters the others go to."""
+    scope = call.target.function.scope if call.target.function else None
+    if scope is None or not scope.decorators or type(call.node) is not cst.Call:
+        return False
+    needed = {each.name.value for each in scope.parameters if not each.default} & set(scope.positional)
+    return not needed <= {scope.receiver, *call.given}
 
 
 def _is_steady(call: Call) -> bool:
