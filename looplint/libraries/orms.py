@@ -50,7 +50,7 @@ MODEL_SIGNS = (
 COLUMN_ENDINGS = ("Field", "Column", "mapped_column", "deferred")
 MANAGER_ENDINGS = ("Manager", "as_manager", "from_queryset")
 # Values of SQLAlchemy's `lazy=`. With any other, reading the attribute sends nothing.
-LAZY_STRATEGIES = ("select", "immediate", True)
+LAZY_STRATEGIES = ("select", True)
 QUERY_STRATEGY = "dynamic"
 COLLECTION_TYPES = _words("list List set Set dict Dict Sequence DynamicMapped WriteOnlyMapped")
 

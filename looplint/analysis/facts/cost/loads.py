@@ -11,7 +11,7 @@ import libcst as cst
 from looplint.analysis.facts.cost import reads
 from looplint.analysis.facts.cost.reads import checks_what_is_loaded
 from looplint.analysis.flow.effects import Call
-from looplint.analysis.flow.graph import Kind, Step
+from looplint.analysis.flow.graph import Kind, Label, Step, reach
 from looplint.analysis.models import serializers
 from looplint.analysis.models.relations import Loading, Relation
 from looplint.analysis.models.rows import ORDERED, RENAMED, Hop, Row, Rows, Traced
@@ -78,9 +78,23 @@ class Search:
                 continue
             if type(step.node) is cst.Raise or any(_is_fallback(each.node) for each in step.conditions):
                 continue
+            if any(self._picks_one(test, step) for test in step.conditions):
+                continue
             yield from self.in_code(step.node)
             if step.kind in (Kind.TEST, Kind.ITERABLE):
                 yield from self.consumed(self._tracer.value(step.node), step.node)
+
+    def _picks_one(self, test: Step, step: Step) -> bool:
+        """What needs `row.pk == wanted` to hold is for one row of them all."""
+        match test.node:
+            case cst.Comparison(left, [cst.ComparisonTarget(cst.Equal(), right)]):
+                keys = (each for each in (left, right) if last_name(each) in ("id", "pk"))
+                rows = (self._tracer.value(each.value) for each in keys if type(each) is cst.Attribute)
+                if any(type(row) is Row and row.loop is self._loop and not row.path for row in rows):
+                    return step not in reach(
+                        test, lambda e: e.source is not test or e.label is not Label.TRUE
+                    )
+        return False
 
     def in_code(self, top: cst.CSTNode) -> Iterator[Load]:
         """Inner expressions come first, as they do when the code runs."""
