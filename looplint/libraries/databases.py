@@ -19,6 +19,7 @@ RELATED = "django.RelatedManager()"  # `row.x_set`, where the rows may be loaded
 QUERY = "sqlalchemy.orm.Query()"
 SESSION = "sqlalchemy.orm.Session()"
 SELECT = "sqlalchemy.select()"
+DB_API = "dbapi."
 CURSOR = "dbapi.Cursor()"
 ASYNCPG = "asyncpg.Connection()"
 COLLECTION = "pymongo.collection.Collection()"

@@ -51,6 +51,7 @@ FILLED_IN_TABLE = re.compile(r"(?i)\b(?:into|update|from)\s+\W?(?:\{\}|%s)")
 TEST_CASE = "subTest"  # each pass is a test of its own, with its own rows
 TEST_MODULE = re.compile(r"test_.*|.*_tests?|.*Tests?|tests?|conftest")
 TEST_FOLDERS = frozenset({"test", "tests", "testing"})
+TEST_AIDS = re.compile(r"(?:\w+_)?test(?:ing)?_?(?:data|utils?|helpers?|cases?|fixtures?)")
 TEST_CODE = re.compile(r"\bdef test|\bimport (?:pytest|unittest)\b|TestCase\b|\bself\.assert[A-Z]")
 
 # Calls that can overlap
@@ -86,7 +87,6 @@ is_ordered = Words(
     backends unpacker decoder"""
 )
 is_history = Words("delta deltas patches changesets")  # each builds on the one before
-CACHE_FLAG = re.compile(r"(?:use_|from_|allow_)?cached?|preload(?:_\w+)?")
 is_worth_a_line = Words("processes procs pools workers stdout stderr")
 is_housekeeping = Words(
     "enter close aclose stop start cancel shutdown join acquire release lock setup cleanup rollback publish"

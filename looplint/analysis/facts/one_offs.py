@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 
 def is_one_off(frame: Frame) -> bool:
-    return _is_migration(frame) or is_of_tests(frame.module.source)
+    source = frame.module.source
+    is_aid = workloads.TEST_AIDS.fullmatch(PurePath(source.path).stem)
+    return bool(is_aid) or _is_migration(frame) or is_of_tests(source)
 
 
 def words_an_error(loop: Loop) -> bool:

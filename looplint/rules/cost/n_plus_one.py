@@ -32,10 +32,12 @@ def prices(cart):
 - One query for each chunk or page, and commands queued on a pipeline that is executed later.
 - A walk down a path, where each query starts from the answer before it.
 - Building a lazy query without sending it, and SQLAlchemy's `get` of rows that were loaded before the loop.
-- The search for a free name, and loops over a few constants, models, tables or content types.
+- The search for a free name, and loops over a few constants, settings, models, tables or content types.
 - Slices of up to three items, and the lookup of an argument's default where the caller gives the argument.
-- Migrations, tests, error paths, and reads behind a caching decorator or a helper's own cache.
-- A helper that is told to keep its answers, as by `use_cache=True`.
+- Migrations, tests, error paths, and reads behind a caching decorator.
+- A helper that can answer without its query, as from a cache or by a setting, and a branch two helpers down.
+- A query that earlier passes decide on, as for the first item or a duplicate.
+- Reloading a row that was just written, and items that each have a database of their own.
 """
 
 from __future__ import annotations

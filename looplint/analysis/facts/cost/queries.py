@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 import libcst as cst
 
 from looplint.analysis.facts.cost import pipelines
-from looplint.analysis.facts.cost.reads import distinct, is_fallback, is_single_read
+from looplint.analysis.facts.cost.reads import distinct, is_avoidable, is_single_read
 from looplint.analysis.facts.one_offs import is_one_off, words_an_error
 from looplint.analysis.facts.sizes import Size, size_of_loop
+from looplint.analysis.facts.work import passes
 from looplint.analysis.flow.effects import Call, calls_in, places_in
 from looplint.analysis.flow.places import Place, place_of, spell
 from looplint.analysis.names import orm
@@ -43,11 +44,19 @@ def find_per_item(loop: Loop) -> list[Query]:
             continue
         if _is_content_type(loop, call, key) or _needs_the_last(loop, call) or _is_table(call):
             continue
-        if not is_fallback(call) and not _is_measured(loop, call) and not _is_preloaded(loop, call):
+        if _is_measured(loop, call) or _is_preloaded(loop, call) or _is_for_a_repeat(loop, call):
+            continue
+        if is_avoidable(call, loop.items.key):
             keys[call] = spell(key)
-    if not keys or is_one_off(loop.frame) or words_an_error(loop) or size_of_loop(loop) is Size.FIXED:
+    if not keys or is_one_off(loop.frame) or words_an_error(loop) or size_of_loop(loop) <= Size.CONFIGURED:
         return []
     return [Query(each, keys[each]) for each in distinct(keys)]
+
+
+def _is_for_a_repeat(loop: Loop, query: Call) -> bool:
+    """What earlier passes have left decides on it, as for the first item, or for a duplicate."""
+    tests = query.step.conditions[len(loop.head.conditions) :]
+    return any(passes.is_carried(loop, place) for test in tests for place in places_in(test.reading.value))
 
 
 def _has_fixed_list(loop: Loop, call: Call) -> bool:

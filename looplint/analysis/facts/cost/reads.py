@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import libcst as cst
 
-from looplint.analysis.flow.effects import Call, places_in
+from looplint.analysis.facts.cost import shortcuts
+from looplint.analysis.facts.work import reads as work_reads
+from looplint.analysis.flow.effects import Call
 from looplint.analysis.flow.places import Place, place_of
 from looplint.analysis.names.iterables import unwrapped
 from looplint.analysis.names.targets import passed
 from looplint.libraries import databases, orms, workloads
 from looplint.libraries.api import Role
-from looplint.source.syntax import dotted_name, last_name, literal_text, positional, walk
+from looplint.source.syntax import last_name, positional, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.flow.graph import Step
@@ -27,18 +28,18 @@ def keyed_by(helper: Frame, parameters: set[str]) -> list[Call]:
     """The reads that a helper makes outside its loops, with a key from one of these parameters."""
     if checks_what_is_loaded(helper.scope.body.statements):
         return []
-    summary = helper.summary
+    own = shortcuts.Helper(helper, parameters)
     calls = (call for step in helper.graph.reachable for call in step.calls)
-    found = distinct(
+    return distinct(
         call
         for call in calls
         if is_single_read(call)
         and not call.is_repeated
         and call.step.region is None
-        and not is_fallback(call)
-        and any(place[0] in parameters for place in places_in(summary.dataflow.deep(call.inputs)))
+        and own.has_item(call.inputs)
+        and own.makes(call.site)
+        and is_avoidable(call, own.has_item)
     )
-    return [] if found and _remembers(helper) else found
 
 
 def distinct(reads: Iterable[Call]) -> list[Call]:
@@ -49,44 +50,58 @@ def distinct(reads: Iterable[Call]) -> list[Call]:
     return found
 
 
-def is_fallback(query: Call) -> bool:
-    """It runs only after an error, for a key not yet seen, or for a row that came without its annotation."""
-    if any(call.step.handler for call in query.chain):
-        return True
-    if any(_remembers(call.frame) or _follows_a_warning(call.step) for call in query.chain[1:]):
+def is_avoidable(query: Call, has_item: shortcuts.HasItem) -> bool:
+    """An ordinary item sends it, and one query beforehand could have had the answer."""
+    return (
+        not _is_fallback(query)
+        and shortcuts.is_usual(query, has_item)
+        and not _reads_back(query)
+        and not _has_own_database(query, has_item)
+    )
+
+
+def _reads_back(query: Call) -> bool:
+    """A row is reloaded for what the database has made of a write just before."""
+    last = query.chain[-1]
+    if not work_reads.is_reload(last):
+        return False
+    steps = (each for each in last.frame.graph.reachable if each.region is last.step.region)
+    earlier = (call for each in steps if each.index < last.step.index for call in each.calls)
+    return any(call.role is Role.STORE or call.name in orms.WRITES_ROWS for call in earlier)
+
+
+def _has_own_database(query: Call, has_item: shortcuts.HasItem) -> bool:
+    """The item gives the connection, and no statement spans two of those."""
+    last = query.chain[-1]
+    if not last.api.runs_sql or not last.library_name.startswith(databases.DB_API):
+        return False
+    for helper, _ in shortcuts.helpers_of(query, has_item):
+        has_item = helper.has_item
+    return bool(has_item(last.receiver_inputs))
+
+
+def _is_fallback(query: Call) -> bool:
+    """It runs only after an error, or for a row that came without its annotation."""
+    if any(call.step.handler or _follows_a_warning(call.step) for call in query.chain):
         return True
     if any(
         fills_in_given(inner.step, outer.target.function, outer.node)
         for outer, inner in pairwise(query.chain)
     ):
         return True
-    if _is_told_to_cache(query):
-        return True
     tests = (test.node for call in query.chain for test in call.step.conditions if test.node)
     helpers = (line for call in query.chain[1:] for line in call.frame.scope.body.statements)
     return checks_what_is_loaded((*tests, *helpers))
 
 
-def _is_told_to_cache(query: Call) -> bool:
-    """A caller turns on a flag such as `use_cache`, and a helper on the way to the query tests it."""
-    calls = (each.node for each in query.chain[:-1] if type(each.node) is cst.Call)
-    given = (each for call in calls for each in call.args if last_name(each.value) == "True")
-    flags = {name for each in given if workloads.CACHE_FLAG.fullmatch(name := last_name(each.keyword))}
-    lines = (line for each in query.chain[1:] for line in each.frame.scope.body.statements)
-    tests = (node.test for line in lines for node in walk(line) if isinstance(node, cst.If | cst.IfExp))
-    return bool(flags) and any(last_name(node) in flags for test in tests for node in walk(test))
-
-
 def _follows_a_warning(step: Step) -> bool:
     """A branch that opens by logging a warning is for what should not happen."""
-    before = step.frame.graph.steps[step.index - 1]
-    return (
-        bool(step.conditions)
-        and before.conditions == step.conditions
-        and any(edge.target is step for edge in before.edges)
-        and any(
-            call.role is Role.LOG and call.name in workloads.ALARM_METHODS for call in before.reading.calls
-        )
+    openings = (edge.target for test in step.conditions[-1:] for edge in test.edges)
+    return any(
+        call.role is Role.LOG and call.name in workloads.ALARM_METHODS
+        for before in openings
+        if before.conditions == step.conditions and any(edge.target is step for edge in before.edges)
+        for call in before.reading.calls
     )
 
 
@@ -111,47 +126,6 @@ def _tested_for_absence(test: cst.CSTNode | None) -> Place | None:
         case cst.Comparison(left, [cst.ComparisonTarget(cst.Is(), cst.Name("None"))]):
             return place_of(left)
     return place_of(test)
-
-
-def _remembers(helper: Frame) -> bool:
-    """It looks in a dict that outlives the call, and that its file fills: a cache made by hand."""
-    parameters = {each.name.value for each in helper.scope.parameters}
-    for node in (each for statement in helper.scope.body.statements for each in walk(statement)):
-        store = dotted_name(looked_in) if (looked_in := _looked_in(node)) else ""
-        is_lasting = (
-            store and (not helper.scope.bindings(store) or store in parameters) and _hands_out(helper, store)
-        )
-        if is_lasting and re.search(rf"{re.escape(store)}\[[^'\"].*\] = ", helper.scope.source.text):
-            return True
-    return False
-
-
-def _hands_out(helper: Frame, store: str) -> bool:
-    """What it finds there is returned, walked, or kept in a variable."""
-    for node in (each for statement in helper.scope.body.statements for each in walk(statement)):
-        if (
-            type(node) is cst.For
-            and type(node.iter) is cst.Subscript
-            and dotted_name(node.iter.value) == store
-        ):
-            return True
-        is_local = type(node) is cst.Assign and type(node.targets[0].target) is cst.Name
-        if isinstance(node, cst.Return | cst.NamedExpr | cst.Assign) and (
-            is_local or type(node) is not cst.Assign
-        ):
-            value = node.value
-            owner = value.value if type(value) is cst.Subscript else _looked_in(value) if value else None
-            if owner and dotted_name(owner) == store:
-                return True
-    return False
-
-
-def _looked_in(node: cst.CSTNode) -> cst.BaseExpression | None:
-    if type(node) is cst.ComparisonTarget and isinstance(node.operator, cst.In | cst.NotIn):
-        return node.comparator
-    if type(node) is cst.Call and type(node.func) is cst.Attribute and last_name(node) == "get":
-        return node.func.value if node.args and literal_text(node.args[0].value) is None else None
-    return None
 
 
 def is_single_read(call: Call) -> bool:
