@@ -206,6 +206,10 @@ ENDED_BY_THE_SYSTEM = frozenset({"socket.socket().connect", "socket.socket().con
 CHILDREN = ("subprocess.", "asyncio.subprocess.", "os.")
 CHILD_CONTROLS = frozenset({"kill", "terminate", "send_signal", "poll"})
 STATUS_ATTRIBUTES = frozenset({"status", "status_code", "code", "getcode"})
+# Where a reply's body repeats the HTTP status. A bare "code" or "status" is mostly the service's own.
+STATUS_KEYS = frozenset(
+    "status_code statusCode StatusCode HTTPStatusCode httpCode http_code http_status".split()
+)
 SUCCESS_ATTRIBUTES = frozenset({"ok", "is_success"})
 CONFLICTS = frozenset({409, 412})
 # The cure for these is a new login or a fresh read, and a pause would add nothing.

@@ -4,10 +4,12 @@ import re
 
 from looplint.analysis.signs.common import may_repeat, may_sleep
 from looplint.analysis.signs.excerpt import Excerpt, LoopText, once
+from looplint.analysis.signs.loop_text import any_of
+from looplint.libraries import network
 
 _FAILS = re.compile(
     r"\b(?:try|suppress|status|status_code|code|getcode|ok|is_success)\b"
-    r"|[\"'](?:error|success|retry_after|Unprocessed|Failed)"
+    rf"|[\"'](?:error|success|retry_after|Unprocessed|Failed|{any_of(network.STATUS_KEYS)})"
 )
 _COUNTS_TRIES = re.compile(r"(?i)try|tries|attempt|reconnects")
 _GIVES_TURNS = re.compile(

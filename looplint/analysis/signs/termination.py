@@ -24,7 +24,7 @@ _CALLED = re.compile(r"[ (\[=](?<!def )(?:(?:self|cls|[A-Z]\w*+)\.)?(\w++)\(")
 _PURPOSES = """.json( suppress( sleep status .ok requests. httpx. urlopen pause backoff etry auth login
     connect( token Token page Page pagin ursor arker next Next offset ontinuation expired EXPIRED""".split()
 _CAUGHT = re.compile(r"except\b([^:]*?)(?: as \w+)?:")
-_STATUS = any_of(network.STATUS_ATTRIBUTES | network.SUCCESS_ATTRIBUTES)
+_STATUS = any_of(network.STATUS_ATTRIBUTES | network.STATUS_KEYS | network.SUCCESS_ATTRIBUTES)
 _HANDLES_OR_TESTS = re.compile(rf"except\b.*:|except \(|suppress\(|await |\b{_STATUS}\b")
 _ASKING = (vocabulary.is_fetch, vocabulary.is_transport, vocabulary.is_connecting)
 _FUNCTIONS: WeakKeyDictionary[SourceFile, _Functions] = WeakKeyDictionary()

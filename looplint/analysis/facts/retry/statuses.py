@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import libcst as cst
 
 from looplint.analysis.comparisons import COMPARISONS, Comparisons
+from looplint.analysis.facts.retry.verdicts import key_of
 from looplint.analysis.flow.graph import Label, Step
 from looplint.analysis.names import iterables
 from looplint.analysis.names.values import name_of, number_of
@@ -78,6 +79,8 @@ def is_tested_by(test: Step) -> bool:
 def _operand(frame: Frame, node: cst.BaseExpression) -> Any:
     for where, each in iterables.unwrapped(frame, node):
         if last_name(each) in network.STATUS_ATTRIBUTES and type(each) is not cst.Name:
+            return _STATUS
+        if key_of(each) in network.STATUS_KEYS:
             return _STATUS
         if elements := unpack(each):
             codes = tuple(_code(where, element) for element in elements)

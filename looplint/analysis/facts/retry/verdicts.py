@@ -16,11 +16,11 @@ def error_branch(test: Step) -> Label | None:
             is_positive = isinstance(how, cst.In | cst.Equal | cst.Is)
             if isinstance(how, cst.In | cst.NotIn) and literal_text(left) in retrying.ERROR_KEYS:
                 return Label.TRUE if is_positive else Label.FALSE
-            if _key(left) in retrying.ERROR_KEYS and (literal_text(right) or last_name(right) == "None"):
+            if key_of(left) in retrying.ERROR_KEYS and (literal_text(right) or last_name(right) == "None"):
                 return Label.TRUE if is_positive == bool(literal_text(right)) else Label.FALSE
-        case node if _key(node) in retrying.ERROR_KEYS:
+        case node if key_of(node) in retrying.ERROR_KEYS:
             return Label.TRUE
-        case node if _key(node) in retrying.SUCCESS_KEYS:
+        case node if key_of(node) in retrying.SUCCESS_KEYS:
             return Label.FALSE
     return None
 
@@ -35,7 +35,7 @@ def empty_branch(test: Step) -> Label | None:
     return None
 
 
-def _key(node: cst.CSTNode | None) -> str | None:
+def key_of(node: cst.CSTNode | None) -> str | None:
     match node:
         case cst.Subscript(slice=[cst.SubscriptElement(slice=cst.Index(value=key))]):
             return literal_text(key)
