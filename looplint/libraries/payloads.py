@@ -16,6 +16,7 @@ ITERATORS = frozenset(
 # By the last part of the name, whatever the client.
 STREAMING = frozenset("iter_content iter_bytes iter_lines aiter_bytes iter_chunked MultipartEncoder".split())
 FILE_TYPES = frozenset("IO BinaryIO TextIO BytesIO StringIO BufferedReader BufferedIOBase RawIOBase".split())
+MAPPING_TYPES = frozenset({"dict", "Dict", "Mapping"})
 ITERATOR_TYPES = frozenset("Iterator Generator AsyncIterator AsyncGenerator".split())
 
 # Methods that take nothing but an open file, with its keyword and position.

@@ -177,6 +177,22 @@ def _needs_a_file(call: cst.Call, place: Place) -> bool:
     return is_named and form is not None and any(place_of(each) == place for each in walk(form))
 
 
+def _is_dict_of_files(annotation: cst.BaseExpression | None) -> bool:
+    """It may be optional. A single optional stream says too little: it is often one to write to."""
+    match annotation:
+        case cst.BinaryOperation(left=kind, operator=cst.BitOr(), right=cst.Name(value="None")):
+            return _is_dict_of_files(kind)
+        case cst.Subscript(value=outer, slice=[*_, cst.SubscriptElement(slice=cst.Index(value=inner))]):
+            if last_name(outer) == "Optional":
+                return _is_dict_of_files(inner)
+            return last_name(outer) in payloads.MAPPING_TYPES and _type_name(inner) in payloads.FILE_TYPES
+    return False
+
+
+def _type_name(annotation: cst.BaseExpression | None) -> str:
+    return last_name(annotation.value if type(annotation) is cst.Subscript else annotation)
+
+
 def _given(frame: Frame, place: Place, depth: int) -> Iterator[Stream]:
     """A parameter that is declared to be a stream, or that a caller in the file gives one."""
     owner = frame.owner(place[0])
@@ -190,9 +206,11 @@ def _given(frame: Frame, place: Place, depth: int) -> Iterator[Stream]:
     if not owner or not parameter:
         return
     declared = parameter.annotation.annotation if parameter.annotation else None
-    kind = last_name(declared.value if type(declared) is cst.Subscript else declared)
+    kind = _type_name(declared)
     if kind in payloads.FILE_TYPES | payloads.ITERATOR_TYPES:
         yield Stream(place, parameter, kind in payloads.FILE_TYPES, (place,))
+    elif _is_dict_of_files(declared):
+        yield Stream(place, parameter, True, (place,), is_wrapped=True)
     elif declared is None and not parameter.star:
         if frame.graph.remember(_is_used_as_a_file, place):
             yield Stream(place, parameter, True, (place,), is_wrapped=place[0] == payloads.FORM_FILES)
