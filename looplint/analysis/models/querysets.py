@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -25,7 +26,7 @@ from looplint.analysis.models.rows import (
 from looplint.analysis.names.values import name_of, number_of
 from looplint.libraries import databases, orms
 from looplint.libraries.orms import Orm
-from looplint.source.syntax import last_name, positional
+from looplint.source.syntax import keywords, last_name, positional
 
 if TYPE_CHECKING:
     from looplint.analysis.models.tracing import Tracer
@@ -95,7 +96,7 @@ def after(tracer: Tracer, rows: Rows, node: cst.Call) -> Traced | None:
     """The result of one of the library's own methods."""
     name, orm = last_name(node), rows.row.orm
     if orm is Orm.SQLALCHEMY and name in orms.GIVES_LIST:
-        return _own_query(tracer, rows, node).as_list()
+        return _first_of_tuples(tracer, _own_query(tracer, rows, node), node, positional(node)).as_list()
     if name in orms.PAGE_PARTS or name == "copy":
         return rows if rows.is_closed else None
     if name == "none":
@@ -119,6 +120,16 @@ def after(tracer: Tracer, rows: Rows, node: cst.Call) -> Traced | None:
     row = replace(rows.row, plan=plan, queries=(node,) if is_same_chain else rows.row.queries)
     is_few = rows.is_few or (name == "limit" and _is_few(tracer, *positional(node)[:1]))
     return replace(rows, row=row, is_manager=False, is_list=False, is_few=is_few)
+
+
+def _first_of_tuples(
+    tracer: Tracer, rows: Rows, node: cst.Call, picked: Sequence[cst.BaseExpression] = ()
+) -> Rows:
+    """`scalars()` keeps one column of each tuple, by default the first."""
+    if not rows.leads_tuples or not last_name(node).endswith("scalars"):
+        return rows
+    is_row = all(tracer.model(each) is rows.row.model for each in picked)
+    return replace(rows, has_rows=is_row, leads_tuples=False)
 
 
 def _plan_after(tracer: Tracer, rows: Rows, node: cst.Call) -> Plan | None:
@@ -149,8 +160,8 @@ def begun(tracer: Tracer, node: cst.Call) -> Traced | None:
         return own
     if not given:
         return None
-    if name in ("select", "query") and len(node.args) == len(given):
-        model, *others = map(tracer.model, given)
+    if name in ("select", "query") and not node.args[0].star and not keywords(node):
+        model, *others = (tracer.model(each.value) for each in node.args)
         if model is None or any(others):  # a second model may be what a relation of the first leads to
             return None
         row = Row(Orm.SQLALCHEMY, model, queries=(node,))
@@ -159,7 +170,9 @@ def begun(tracer: Tracer, node: cst.Call) -> Traced | None:
         rows = tracer.value(given[0])
         if type(rows) is not Rows:
             return None
-        return rows.as_list() if name in orms.RUNS_STATEMENT else replace(rows, is_closed=True)
+        if name in orms.RUNS_STATEMENT:
+            return _first_of_tuples(tracer, rows, node).as_list()
+        return replace(rows, is_closed=True)
     if name.endswith(("get_object_or_404", "get_list_or_404")):
         rows = tracer.value(given[0]) or manager(tracer, tracer.model(given[0]), "_default_manager", node)
         if type(rows) is Rows:
