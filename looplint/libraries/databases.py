@@ -297,6 +297,8 @@ MONGO_METHODS = frozenset({"find_one", "count_documents"})
 REDIS_METHODS = frozenset(
     "hget hgetall hmget hexists smembers sismember scard lrange llen zscore zcard".split()
 )
+# One of these, called on an attribute anywhere in a file, shows that it holds a Redis client.
+REDIS_SIGNATURES = REDIS_METHODS | {"scan_iter", "hset", "sadd", "zadd", "lpush", "rpush", "setex"}
 SESSION_NAMES = frozenset({"session", "db_session", "sess", "db"})
 SQL_METHODS = frozenset({"execute", "exec", "scalar", "scalars", "fetch", "fetchrow", "fetchval"})
 # The same class method means different things by the ORM that the file imports.

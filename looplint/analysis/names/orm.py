@@ -19,6 +19,7 @@ from looplint.analysis.names.values import (
     is_plain,
     name_of,
 )
+from looplint.analysis.scout.idioms import is_read_of_redis
 from looplint.libraries import databases, vocabulary
 from looplint.source.syntax import dotted_name, is_spread, keywords, last_name, positional, walk
 
@@ -107,6 +108,8 @@ def receiver_type(frame: Frame, receiver: Value | None, node: cst.Call, method: 
         return databases.COLLECTION if type(first) is cst.Dict else None
     if name in databases.REDIS_METHODS and module.imports("redis"):
         return None if vocabulary.is_pipeline(last_name(method.value)) else databases.REDIS
+    if is_read_of_redis(module.source, dotted_name(method.value), name):
+        return databases.REDIS
     return databases.SESSION if _is_asked_of_session(frame, node, method, first) else None
 
 

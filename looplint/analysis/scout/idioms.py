@@ -16,6 +16,7 @@ from looplint.libraries.api import Api, Role
 
 if TYPE_CHECKING:
     from looplint.analysis.scout.visits import Visit
+    from looplint.source.file import SourceFile
 
 
 class Prospect(IntFlag):
@@ -122,8 +123,21 @@ def receiver_type(visit: Visit, node: ast.Call, method: ast.Attribute) -> str | 
         return databases.COLLECTION if type(node.args[0]) is ast.Dict else None
     if name in databases.REDIS_METHODS:
         return databases.REDIS
+    if type(method.value) is ast.Attribute and is_read_of_redis(source, f"self.{method.value.attr}", name):
+        return databases.REDIS
     is_asked = name in ("get", "merge") and vocabulary.is_session(spelled(method.value))
     return databases.SESSION if is_asked and type(node.args[0]) is not ast.Constant else None
+
+
+def is_read_of_redis(source: SourceFile, receiver: str, method: str) -> bool:
+    """`self.store.get(key)`, where the client is handed in and the file also calls `self.store.scan_iter`."""
+    return (
+        (method == "get" or method in databases.REDIS_METHODS)
+        and source.index.has("redis", "Redis")
+        and receiver.rpartition(".")[0] == "self"
+        and not databases.REDIS_SIGNATURES.isdisjoint(source.index.members_called(receiver))
+        and not vocabulary.is_pipeline(receiver)
+    )
 
 
 def _may_be_statement(visit: Visit, node: ast.expr) -> bool:
