@@ -19,6 +19,8 @@ CODE = "LL502"
 def fix(editor: Editor, loop: Loop, stuck: StuckCursor) -> Fix:
     if isinstance(loop.node, cst.CompFor) or any(type(each) is cst.Continue for each in walk(loop.node)):
         raise UnfixableError
+    if stuck.literal:
+        raise UnfixableError
     if stuck.counted:
         # How far an offset moves is the service's to say.
         if not stuck.is_left_at_start or "page" not in stuck.counted.lower():

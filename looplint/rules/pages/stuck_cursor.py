@@ -2,7 +2,7 @@
 
 With one page of data the loop works, so tests pass. With two, it fetches the first page again
 and again: for ever, or until a cap is reached with the same rows many times over. A page number that is
-sent and never stepped has the same effect.
+sent and never stepped, or written out as `page=1`, has the same effect.
 
 ## Bad
 
@@ -69,11 +69,13 @@ def check(loop: Loop) -> Iterator[Fault]:
         cure = f"send {position} with the request"
         if stuck.is_left_at_start:
             label, cure = f"{position} never gets another value", f"move {position} on after each page"
+        if stuck.literal:
+            label, cure = "the page is a constant", "count the pages and send the number"
         yield Fault(
             f"`{stuck.request.site}` asks for the same page on every pass",
             [
                 *call_marks(stuck.request, "no argument can differ between passes"),
-                Mark(stuck.evidence.node, label),
+                Mark(stuck.literal or stuck.evidence.node, label),
             ],
             f"{cure}, or use `looplint.runner.paginate(fetch, cursor=...)`",
             causes=[loop.node, (loop.node, stuck.request.node)],

@@ -32,6 +32,7 @@ class StuckCursor:
     evidence: Step  # reads the next token, or counts the page
     counted: str | None = None
     is_left_at_start: bool = False  # the page number is sent, and `evidence` gives it its only value
+    literal: cst.CSTNode | None = None  # the page is written out, as in `page=1`
 
 
 def find(loop: Loop) -> StuckCursor | None:
@@ -44,6 +45,7 @@ def find(loop: Loop) -> StuckCursor | None:
             found = _token_dropped(loop, request)
         else:
             found = _token_read(loop, request) or _page_counted(loop, request) or _page_left(loop, request)
+            found = found or _page_written_out(loop, request)
         if found is None or _removes_rows(loop, request) or _writes_through_alias(loop):
             continue
         # The first page and the later ones often have a call each.
@@ -114,6 +116,27 @@ def _page_left(loop: Loop, request: Call) -> StuckCursor | None:
                 is_fixed = not loop.frame.scope.outside_bindings(name)
                 if is_sent and is_paging and is_fixed:
                     return StuckCursor(request, step, name, is_left_at_start=True)
+    return None
+
+
+def _page_written_out(loop: Loop, request: Call) -> StuckCursor | None:
+    """`page=1` itself. It is meant if the rows may go away meanwhile, so nothing else may happen."""
+    if type(loop.node) is not cst.While or request.role is not Role.REQUEST or request.name != "get":
+        return None
+    if any(step.reading.yields for step in loop.steps) or any(
+        call.is_opaque for call in loop.calls if call is not request
+    ):
+        return None
+    for each in Code(loop.pages.view, request.site.node).behind():
+        match each.node:
+            case (
+                cst.Arg(keyword=cst.Name(value=label), value=cst.Integer() | cst.SimpleString())
+                | cst.DictElement(
+                    key=cst.SimpleString(raw_value=label), value=cst.Integer() | cst.SimpleString()
+                )
+            ) if _is_page_counter(label) and vocabulary.is_page(label):
+                if _ends_on_content(loop, request) and _gathers(loop, request):
+                    return StuckCursor(request, request.step, literal=each.node)
     return None
 
 
@@ -214,6 +237,8 @@ def _may_move(loop: Loop, request: Call, write: Write) -> bool:
         )
     if len(place) == 1 and (is_plain(loop.frame.name(place[0])) or vocabulary.is_scalar_position(place[0])):
         return False
+    if write.step is request.step and _is_built_afresh(loop, place):
+        return False  # what the client does to it is gone by the next pass
     # With the position passed by name, a callee has no reason to keep it in another argument.
     # Nor does a client's method keep it in a bucket's name or the like.
     is_carrier = request.receiver is None or vocabulary.is_request_state(place[-1])
@@ -223,6 +248,12 @@ def _may_move(loop: Loop, request: Call, write: Write) -> bool:
     return any(
         call.role is Role.UNKNOWN and (call.name not in links or is_given) for call in calls_in(write.inputs)
     )
+
+
+def _is_built_afresh(loop: Loop, place: Place) -> bool:
+    writes = loop.dataflow.writes_to(place)
+    values = [write.value for write in writes if write.place == place and write.change is Change.SET]
+    return loop.is_temporary(place) and {type(each) for each in values} == {cst.Dict}
 
 
 def _is_link(call: Call, request: Call) -> bool:
