@@ -1,4 +1,4 @@
-"""Puts the pinned packages in `.corpus/`, and single releases in `.releases/`, unless they are there already."""
+"""Puts the pinned packages in `.corpus/`, and single releases in `.releases/`, if they are not there yet."""
 
 import shutil
 import subprocess

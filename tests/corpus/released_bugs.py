@@ -1,7 +1,7 @@
 """Lints releases that had a known loop bug, and those that fixed it, and prints how many bugs are found.
 
-A bug is found if a finding with one of its codes lies in its function in the faulty release, and cleared if the
-fixed release then has none there. The rows of `released_bugs.tsv` are model-labelled.
+A bug is found if a finding with one of its codes lies in its function in the faulty release, and cleared if
+the fixed release then has none there. The rows of `released_bugs.tsv` are model-labelled.
 """
 
 import argparse
@@ -47,7 +47,9 @@ def lines_of(function, file):
 def is_flagged(bug, version):
     folder = release(bug.package, version)
     lines = lines_of(bug.function, folder / bug.path)
-    return any(each["code"] in bug.codes.split(",") and each["line"] in lines for each in check(folder, bug.path))
+    return any(
+        each["code"] in bug.codes.split(",") and each["line"] in lines for each in check(folder, bug.path)
+    )
 
 
 def result_of(bug):
