@@ -19,10 +19,12 @@ _CODE_FIELDS = frozenset(
     right slice star_arg star_kwarg step subject target targets test type upper value kwds""".split()
 )
 _NOT_NODES = frozenset({type(None), str, cst.MaybeSentinel})
+_LEAVES = frozenset({cst.Name, cst.BaseNumber, cst.SimpleString, cst.FormattedStringText})
 _TEXTS = frozenset({cst.SimpleString, cst.FormattedString, cst.TemplatedString, cst.ConcatenatedString})
 _FIXED_PARTS = (cst.FormattedStringText, cst.TemplatedStringText)
+# When `issubclass` says no for an abstract class, it has asked every class below that one.
 _EXPRESSIONS = frozenset(
-    kind for kind in vars(cst).values() if isinstance(kind, type) and issubclass(kind, cst.BaseExpression)
+    kind for kind in vars(cst).values() if isinstance(kind, type) and cst.BaseExpression in kind.__mro__
 )
 _LONGEST_QUOTE = 48
 _PRINTER = cst.Module(body=[])
@@ -30,7 +32,7 @@ _PRINTER = cst.Module(body=[])
 
 class _CodeFields(dict[type[cst.CSTNode], tuple[str, ...]]):
     def __missing__(self, kind: type[cst.CSTNode]) -> tuple[str, ...]:
-        is_leaf = issubclass(kind, cst.Name | cst.BaseNumber | cst.SimpleString | cst.FormattedStringText)
+        is_leaf = not _LEAVES.isdisjoint(kind.__mro__)
         names = (field.name for field in dataclasses.fields(kind) if field.name in _CODE_FIELDS)
         self[kind] = () if is_leaf else tuple(names)
         return self[kind]
