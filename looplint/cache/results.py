@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from looplint.cache.codec import decoder
 from looplint.cache.folder import CacheFolder
-from looplint.cache.keys import Keys, program_digest
+from looplint.cache.keys import Keys, Program
 from looplint.cache.packs import Record
 from looplint.cache.validity import Validity
 from looplint.digests import digest
@@ -42,12 +42,13 @@ def traced_check(target: Target, workspace: Workspace) -> Traced:
 class Cache:
     def __init__(self, folder: CacheFolder) -> None:
         self._folder = folder
-        self._program = program_digest()
+        self._program = Program()
         self._keys = Keys()
 
     def look_up(self, targets: Sequence[Target]) -> dict[str, Checked]:
         """By path, the results that still hold."""
-        packs = [each for each in self._folder.packs() if each.program == self._program and not each.is_draft]
+        program = self._program.digest
+        packs = [each for each in self._folder.packs() if each.program == program and not each.is_draft]
         missing = {self._keys.of(each): each for each in targets if each.content is None}
         validity = Validity()
         found: dict[str, Checked] = {}
@@ -77,10 +78,9 @@ class Cache:
             journals[page.journal][page.number] = record
         packs = [each for each in map(_unbroken, journals.values()) if any(record.key for record in each)]
         with suppress(OSError):
-            # A development copy may have been edited meanwhile.
-            if packs and self._program and program_digest() == self._program:
-                fresh = {self._folder.add(records, self._program) for records in packs}
-                self._folder.tidy(self._folder.packs(), self._program, fresh)
+            if packs and (program := self._program.digest) and self._program.is_untouched():
+                fresh = {self._folder.add(records, program) for records in packs}
+                self._folder.tidy(self._folder.packs(), program, fresh)
 
 
 def _unbroken(records: dict[int, Record]) -> list[Record]:

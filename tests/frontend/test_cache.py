@@ -6,6 +6,7 @@ import random
 import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -386,9 +387,22 @@ def test_a_damaged_gitignore_is_mended_and_cleaned(project):
     assert not CACHE.exists()
 
 
+@pytest.mark.parametrize("library", keys._VERSION_FILES)
+def test_the_file_that_stands_for_a_library_states_its_version(library):
+    assert version(library) in Path(keys._file_of_library(library, keys._VERSION_FILES[library])).read_text()
+
+
+def test_an_edit_to_looplint_during_a_run_is_noticed(project, monkeypatch, tmp_path):
+    project.write({"../package/rule.py": "1"})
+    monkeypatch.setattr(keys, "_PACKAGE", tmp_path / "package")
+    program = keys.Program()
+    assert program.is_untouched()
+    project.write({"../package/rule.py": "22"})
+    assert not program.is_untouched()
+
+
 def test_nothing_is_kept_if_a_library_has_no_known_version(project, monkeypatch):
-    monkeypatch.setattr(keys, "_LIBRARIES", ["no-such-library"])
-    keys._library_versions.cache_clear()
+    monkeypatch.setattr(keys, "_VERSION_FILES", {"no_such_library": "_version.py"})
     project.write({"a.py": NO_TIMEOUT})
     assert project.codes() == ["LL301"]
     assert not CACHE.exists()
