@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING
 
@@ -17,6 +16,7 @@ from looplint.analysis.flow.places import Place, place_of
 from looplint.analysis.names import usage
 from looplint.analysis.names.values import NONE, Constant, Instance
 from looplint.caching import cached_property
+from looplint.deferred import dataclass
 from looplint.libraries import vocabulary
 from looplint.libraries.api import Role
 from looplint.source.syntax import last_name, literal_text, positional, unpack

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -12,6 +11,7 @@ from looplint.analysis.flow.effects import Call, Change, Inputs, places_in
 from looplint.analysis.flow.graph import Edge, Kind, Label, Step, reach
 from looplint.analysis.names import usage
 from looplint.caching import cached_property
+from looplint.deferred import dataclass
 from looplint.libraries import network, standard, vocabulary
 from looplint.libraries.api import Role
 from looplint.source.syntax import last_name, literal_text

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from looplint.analysis.flow import raising
 from looplint.analysis.flow.graph import Edge, Graph, Kind, Label, Region, Step
 from looplint.analysis.names.iterables import is_endless
 from looplint.analysis.names.values import name_of
+from looplint.deferred import dataclass
 from looplint.libraries import exceptions
 from looplint.libraries.api import Role
 from looplint.source.syntax import Comprehension, clauses, last_name, positional, products

@@ -9,9 +9,10 @@ from __future__ import annotations
 import ast
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
+from looplint.deferred import dataclass
 from looplint.source.file import SourceFile
 from looplint.source.outline import Entry
 from looplint.source.spelling import parse_as_written

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from looplint.caching import cached_property
+from looplint.deferred import dataclass
 from looplint.source.disk import Survey
 from looplint.source.roots import Folders, child
 

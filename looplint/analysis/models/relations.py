@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ast
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, auto
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from looplint.analysis.models.declarations import Field, Model, spelling
+from looplint.deferred import dataclass
 from looplint.libraries import orms
 from looplint.libraries.orms import Shape
 

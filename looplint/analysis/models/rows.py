@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import libcst as cst
 
 from looplint.analysis.models.declarations import Model
 from looplint.analysis.models.relations import Loading, Relation
+from looplint.deferred import dataclass
 from looplint.libraries.orms import Orm
 
 Path = tuple[str, ...]

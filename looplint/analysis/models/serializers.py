@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -14,6 +14,7 @@ from looplint.analysis.models.rows import Path, Traced
 from looplint.analysis.names import members
 from looplint.analysis.names.scopes import Bound, Scope
 from looplint.analysis.names.values import Class, External, Function, Instance, name_of
+from looplint.deferred import dataclass
 from looplint.libraries import orms
 from looplint.source.syntax import argument, last_name, literal_text, texts_in, unpack, walk
 

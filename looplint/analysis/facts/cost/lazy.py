@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -14,6 +13,7 @@ from looplint.analysis.facts.one_offs import is_one_off, words_an_error
 from looplint.analysis.models import variables
 from looplint.analysis.models.rows import Row, Rows
 from looplint.analysis.models.tracing import Tracer
+from looplint.deferred import dataclass
 from looplint.libraries import vocabulary
 from looplint.libraries.orms import Orm
 from looplint.source.syntax import last_name, quote_call, walk

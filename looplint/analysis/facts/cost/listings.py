@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -18,6 +17,7 @@ from looplint.analysis.models import serializers
 from looplint.analysis.models.rows import UNKNOWN_PLAN, Row, Traced
 from looplint.analysis.models.tracing import Tracer
 from looplint.analysis.names.scopes import Scope
+from looplint.deferred import dataclass
 from looplint.libraries.orms import Orm
 from looplint.source.syntax import argument, last_name
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, auto
 
 import libcst as cst
@@ -18,6 +18,7 @@ from looplint.analysis.models.rows import ORDERED, RENAMED, Hop, Row, Rows, Trac
 from looplint.analysis.models.tracing import Tracer
 from looplint.analysis.names.scopes import Scope
 from looplint.analysis.names.values import Function, name_of
+from looplint.deferred import dataclass
 from looplint.libraries import orms
 from looplint.libraries.orms import Orm
 from looplint.source.syntax import argument, children, last_name, literal_text, positional, quote_call, walk

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -17,6 +16,7 @@ from looplint.analysis.flow.effects import Call, calls_in, places_in
 from looplint.analysis.flow.places import Place, place_of, spell
 from looplint.analysis.names import orm
 from looplint.analysis.scout.idioms import Prospect
+from looplint.deferred import dataclass
 from looplint.libraries import databases, orms, workloads
 from looplint.libraries.api import Role
 from looplint.source.syntax import last_name, walk

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -15,6 +14,7 @@ from looplint.analysis.flow.effects import Call
 from looplint.analysis.flow.graph import Edge, Label, Step, reach
 from looplint.analysis.flow.places import Place, place_of
 from looplint.analysis.names.values import Constant
+from looplint.deferred import dataclass
 from looplint.libraries import waiting
 from looplint.libraries.api import REMOTE, Role
 from looplint.source.syntax import code_of

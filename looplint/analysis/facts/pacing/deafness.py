@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -14,6 +13,7 @@ from looplint.analysis.flow.effects import Call
 from looplint.analysis.flow.graph import Step
 from looplint.analysis.names import iterables, usage
 from looplint.analysis.scout.idioms import Prospect
+from looplint.deferred import dataclass
 from looplint.libraries import vocabulary, waiting
 from looplint.libraries.api import REMOTE, Role
 from looplint.source.syntax import argument, dotted_name, last_name, positional, walk

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from itertools import permutations
 from typing import TYPE_CHECKING
 
@@ -14,6 +13,7 @@ from looplint.analysis.flow.effects import Call, calls_in
 from looplint.analysis.flow.graph import Step
 from looplint.analysis.flow.places import place_of
 from looplint.analysis.names import iterables
+from looplint.deferred import dataclass
 from looplint.libraries import vocabulary, waiting
 from looplint.libraries.api import REMOTE, Role
 from looplint.source.syntax import last_name, literal_text, walk

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -18,6 +17,7 @@ from looplint.analysis.flow.places import overlaps, place_of
 from looplint.analysis.names import iterables
 from looplint.analysis.names.values import NONE
 from looplint.caching import cached_property
+from looplint.deferred import dataclass
 from looplint.libraries import network, vocabulary, waiting
 from looplint.libraries.api import Role
 from looplint.source.syntax import is_spread, last_name, literal_text, walk

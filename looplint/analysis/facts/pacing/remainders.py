@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import libcst as cst
@@ -14,6 +13,7 @@ from looplint.analysis.flow.effects import Call, Change, Write
 from looplint.analysis.flow.graph import Graph, Label, Step, reach
 from looplint.analysis.flow.places import Place, place_of
 from looplint.analysis.names.values import name_of
+from looplint.deferred import dataclass
 from looplint.libraries import waiting
 from looplint.libraries.api import Role
 from looplint.source.syntax import last_name, positional, quote, walk

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
@@ -14,6 +13,7 @@ from looplint.analysis.flow.graph import Edge, Label, Step, reach
 from looplint.analysis.flow.places import place_of
 from looplint.analysis.names.values import number_of
 from looplint.analysis.scout.idioms import Prospect
+from looplint.deferred import dataclass
 from looplint.libraries import waiting
 from looplint.libraries.api import REMOTE, Role
 from looplint.source.syntax import argument, quote

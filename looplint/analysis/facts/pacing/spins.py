@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -20,6 +20,7 @@ from looplint.analysis.flow.summaries import outermost_place
 from looplint.analysis.names.scopes import Binding
 from looplint.analysis.names.values import Constant
 from looplint.caching import cached_property
+from looplint.deferred import dataclass
 from looplint.libraries import waiting
 from looplint.libraries.api import Role
 from looplint.source.syntax import argument, code_of, last_name, positional, quote, walk

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -10,6 +9,7 @@ import libcst as cst
 from looplint.analysis.facts.pacing import origins
 from looplint.analysis.names import iterables, usage
 from looplint.analysis.names.values import NONE, Constant, External, Origin, Value
+from looplint.deferred import dataclass
 from looplint.libraries import network
 from looplint.libraries.api import Timeout
 from looplint.source.syntax import argument, is_spread, last_name, unpack

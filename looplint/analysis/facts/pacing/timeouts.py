@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -22,6 +22,7 @@ from looplint.analysis.names.values import (
     name_of,
 )
 from looplint.analysis.scout.idioms import Prospect
+from looplint.deferred import dataclass
 from looplint.libraries import network
 from looplint.libraries.api import Role, Timeout
 from looplint.source.syntax import argument, is_spread, last_name, literal_text, positional, walk

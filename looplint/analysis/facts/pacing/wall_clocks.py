@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -16,6 +15,7 @@ from looplint.analysis.names import usage
 from looplint.analysis.names.scopes import Bound
 from looplint.analysis.names.targets import passed
 from looplint.analysis.names.values import Function, name_of
+from looplint.deferred import dataclass
 from looplint.libraries import waiting
 from looplint.libraries.api import Role
 from looplint.source.syntax import children, last_name, positional, walk

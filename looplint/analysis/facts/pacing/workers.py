@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -14,6 +13,7 @@ from looplint.analysis.flow.effects import Call, calls_in
 from looplint.analysis.flow.graph import Kind, Step
 from looplint.analysis.names import usage
 from looplint.analysis.names.values import External, Function, name_of
+from looplint.deferred import dataclass
 from looplint.libraries import exceptions, waiting
 from looplint.libraries.api import REMOTE, Role
 from looplint.source.syntax import last_name

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import libcst as cst
 
@@ -15,6 +15,7 @@ from looplint.analysis.flow.effects import Change, Write, calls_in
 from looplint.analysis.flow.graph import Edge, Label, Step, reach
 from looplint.analysis.flow.places import Place, spell
 from looplint.caching import cached_property
+from looplint.deferred import dataclass
 from looplint.libraries.api import Role
 
 

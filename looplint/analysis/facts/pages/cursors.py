@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -17,6 +16,7 @@ from looplint.analysis.flow.effects import MOVES, Call, Change, Write, calls_in,
 from looplint.analysis.flow.graph import Step
 from looplint.analysis.flow.places import Place, place_of, spell
 from looplint.analysis.names.values import is_plain
+from looplint.deferred import dataclass
 from looplint.libraries import vocabulary
 from looplint.libraries.api import Role
 from looplint.libraries.paging import SERVERS_CURSOR, WINDOW_LABELS

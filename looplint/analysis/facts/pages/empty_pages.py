@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -13,6 +12,7 @@ from looplint.analysis.flow.cycles import is_failure
 from looplint.analysis.flow.graph import Edge, Label, Step
 from looplint.analysis.names.scopes import Bound
 from looplint.analysis.names.values import number_of
+from looplint.deferred import dataclass
 from looplint.libraries import paging
 from looplint.libraries.paging import SparseListing
 from looplint.source.syntax import code_of, last_name, literal_text, positional, unpack

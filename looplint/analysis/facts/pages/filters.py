@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import Enum, auto
 
 import libcst as cst
@@ -13,6 +12,7 @@ from looplint.analysis.facts.pages import windows
 from looplint.analysis.facts.pages.views import Code
 from looplint.analysis.facts.pages.windows import Source, Window
 from looplint.analysis.names.values import Constant
+from looplint.deferred import dataclass
 from looplint.libraries import paging
 from looplint.libraries.api import Role
 from looplint.source.syntax import code_of, last_name, positional, unpack, walk

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from enum import Enum, auto
 
 import libcst as cst
@@ -12,6 +11,7 @@ from looplint.analysis.facts.pages.views import Code, Site
 from looplint.analysis.flow.graph import Edge, Label
 from looplint.analysis.flow.places import Place
 from looplint.analysis.names.values import number_of
+from looplint.deferred import dataclass
 from looplint.source.syntax import last_name, literal_text
 
 _ABOVE = (cst.GreaterThan, cst.GreaterThanEqual)

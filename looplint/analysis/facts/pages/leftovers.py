@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -20,6 +19,7 @@ from looplint.analysis.flow.places import Place, spell
 from looplint.analysis.names import iterables, members, usage
 from looplint.analysis.names.scopes import Bound
 from looplint.analysis.names.values import Instance
+from looplint.deferred import dataclass
 from looplint.libraries import vocabulary
 from looplint.source.syntax import code_of, last_name, unpack, walk
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -16,6 +15,7 @@ from looplint.analysis.flow.effects import NOTHING, Call, Change, Write, calls_i
 from looplint.analysis.flow.graph import Step
 from looplint.analysis.flow.places import contains
 from looplint.analysis.names import usage
+from looplint.deferred import dataclass
 from looplint.libraries import vocabulary
 from looplint.libraries.api import Role
 from looplint.source.syntax import keywords, last_name, texts_in

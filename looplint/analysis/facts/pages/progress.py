@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -16,6 +15,7 @@ from looplint.analysis.flow.cycles import is_failure
 from looplint.analysis.flow.effects import MOVES, Change
 from looplint.analysis.flow.places import ANY_ITEM, Place, place_of
 from looplint.analysis.names.values import Constant
+from looplint.deferred import dataclass
 from looplint.libraries import vocabulary
 from looplint.libraries.paging import SCROLL_LABEL
 from looplint.source.syntax import last_name, texts_in, walk

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -17,6 +16,7 @@ from looplint.analysis.flow.effects import Change
 from looplint.analysis.flow.graph import Kind
 from looplint.analysis.names import members
 from looplint.analysis.names.values import Class, Function, Instance
+from looplint.deferred import dataclass
 from looplint.libraries import paging, vocabulary
 from looplint.source.syntax import last_name, literal_text, positional, walk
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import Enum, auto
 
 import libcst as cst
@@ -16,6 +15,7 @@ from looplint.analysis.flow.graph import Edge, Kind, Region, Step, reach
 from looplint.analysis.flow.places import Place, place_of, spell
 from looplint.analysis.names.scopes import Bound
 from looplint.analysis.names.values import Constant, name_of
+from looplint.deferred import dataclass
 from looplint.libraries import databases, paging, vocabulary
 from looplint.libraries.api import Role
 from looplint.source.syntax import COMPREHENSIONS, argument, last_name, literal_text, texts_in, walk

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import libcst as cst
 
@@ -15,6 +14,7 @@ from looplint.analysis.flow.effects import Change, Write
 from looplint.analysis.flow.graph import Kind, Label, Step, reach
 from looplint.analysis.flow.places import Place, contains, overlaps, place_of, spell
 from looplint.caching import cached_property
+from looplint.deferred import dataclass
 from looplint.libraries import network, vocabulary
 from looplint.libraries.api import INERT, Role
 from looplint.source.syntax import last_name, walk

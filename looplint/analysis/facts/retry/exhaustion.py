@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import cycle
 from typing import TYPE_CHECKING
 
@@ -20,6 +19,7 @@ from looplint.analysis.flow.effects import Call
 from looplint.analysis.flow.graph import Step
 from looplint.analysis.flow.places import Place
 from looplint.caching import cached_property
+from looplint.deferred import dataclass
 from looplint.libraries import vocabulary
 from looplint.libraries.api import Role
 

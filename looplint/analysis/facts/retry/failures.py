@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -13,6 +12,7 @@ from looplint.analysis.flow.effects import Call, calls_in
 from looplint.analysis.flow.graph import Edge, Kind, Label, Step
 from looplint.analysis.names.values import name_of
 from looplint.caching import cached_property
+from looplint.deferred import dataclass
 from looplint.libraries import exceptions, network, retrying, vocabulary
 from looplint.libraries.api import REMOTE, Role
 from looplint.source.syntax import last_name, literal_text, unpack, walk

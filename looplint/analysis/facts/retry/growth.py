@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -15,6 +14,7 @@ from looplint.analysis.facts.retry.replay import Lost, Replay
 from looplint.analysis.flow.effects import NOTHING, Call, Change, Write, places_in
 from looplint.analysis.flow.places import Place
 from looplint.analysis.names import usage
+from looplint.deferred import dataclass
 from looplint.libraries.api import Role
 from looplint.libraries.backoffs import HOUR
 

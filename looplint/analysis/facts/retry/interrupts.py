@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
@@ -16,6 +15,7 @@ from looplint.analysis.flow.graph import Edge, Kind, Step, reach
 from looplint.analysis.names import usage
 from looplint.analysis.names.values import External, name_of
 from looplint.caching import cached_property
+from looplint.deferred import dataclass
 from looplint.libraries import exceptions, streams, vocabulary
 from looplint.libraries.api import INERT, REMOTE, Role
 from looplint.source.syntax import last_name, unpack, walk

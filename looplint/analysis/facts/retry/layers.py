@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -18,6 +17,7 @@ from looplint.analysis.flow.raising import caught_names
 from looplint.analysis.names import iterables
 from looplint.analysis.names.targets import passed
 from looplint.analysis.names.values import name_of, number_of
+from looplint.deferred import dataclass
 from looplint.libraries import exceptions, retrying
 from looplint.source.syntax import is_spread, last_name, quote, walk
 

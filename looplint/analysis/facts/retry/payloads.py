@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -13,6 +12,7 @@ from looplint.analysis.facts.retry.streams import Stream
 from looplint.analysis.flow.effects import Call, Change, places_in
 from looplint.analysis.flow.graph import Edge, Step
 from looplint.analysis.flow.places import Place, overlaps
+from looplint.deferred import dataclass
 from looplint.libraries import exceptions, payloads, vocabulary
 from looplint.libraries.api import REMOTE, Role
 from looplint.source.syntax import keywords

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -16,6 +15,7 @@ from looplint.analysis.names import iterables, usage
 from looplint.analysis.names.scopes import Bound, Scope
 from looplint.analysis.names.values import NONE, Container, Function, name_of, number_of
 from looplint.caching import cached_property
+from looplint.deferred import dataclass
 from looplint.libraries import exceptions, retrying
 from looplint.libraries.api import REMOTE
 from looplint.libraries.retrying import Retrier

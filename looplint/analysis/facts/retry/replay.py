@@ -6,7 +6,7 @@ A test that these settle is followed one way, and any other test both ways.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, NamedTuple
 
 import libcst as cst
@@ -19,6 +19,7 @@ from looplint.analysis.flow.graph import Edge, Graph, Kind, Label, Step
 from looplint.analysis.flow.places import Place, contains, place_of
 from looplint.analysis.names.targets import passed
 from looplint.caching import cached_property
+from looplint.deferred import dataclass
 from looplint.libraries import exceptions
 from looplint.source.syntax import code_of, last_name, walk
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -15,6 +14,7 @@ from looplint.analysis.flow.dataflow import Dataflow
 from looplint.analysis.flow.effects import Call, Change, Write, calls_in, places_in
 from looplint.analysis.flow.graph import Kind, Step
 from looplint.analysis.names import iterables
+from looplint.deferred import dataclass
 from looplint.libraries import vocabulary
 from looplint.libraries.api import REMOTE, Role
 from looplint.source.syntax import keywords, texts_in

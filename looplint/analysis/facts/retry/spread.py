@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -12,6 +11,7 @@ from looplint.analysis.facts.retry.retries import Retry
 from looplint.analysis.flow.cycles import is_failure
 from looplint.analysis.flow.effects import Call, Change, Inputs, Write, calls_in, places_in
 from looplint.analysis.names import iterables
+from looplint.deferred import dataclass
 from looplint.libraries import backoffs, retrying
 from looplint.libraries.api import Role
 from looplint.source.syntax import unpack, walk

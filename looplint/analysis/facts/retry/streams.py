@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -14,6 +14,7 @@ from looplint.analysis.flow.places import Place, place_of, spell
 from looplint.analysis.names import usage
 from looplint.analysis.names.targets import passed
 from looplint.analysis.names.values import Function, name_of
+from looplint.deferred import dataclass
 from looplint.libraries import payloads
 from looplint.source.syntax import argument, children, last_name, literal_text, walk
 

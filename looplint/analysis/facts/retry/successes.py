@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -16,6 +15,7 @@ from looplint.analysis.flow.effects import MOVES, NOTHING, Call, Change, calls_i
 from looplint.analysis.flow.graph import Edge, Step
 from looplint.analysis.flow.places import Place
 from looplint.caching import cached_property
+from looplint.deferred import dataclass
 from looplint.libraries import exceptions, retrying, vocabulary
 from looplint.libraries.api import REMOTE, Role
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
 
 from looplint.analysis.names import iterables
 from looplint.analysis.names.values import Constant, name_of, number_of
+from looplint.deferred import dataclass
 from looplint.libraries import retrying
 from looplint.libraries.backoffs import HOUR
 from looplint.libraries.retrying import Strategy

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -12,6 +11,7 @@ from looplint.analysis.facts.state import variables
 from looplint.analysis.facts.state.escapes import Escapes
 from looplint.analysis.flow.graph import Step
 from looplint.analysis.names.scopes import Bound
+from looplint.deferred import dataclass
 from looplint.libraries import iteration
 from looplint.source.syntax import COMPREHENSIONS, last_name, walk
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -11,6 +10,7 @@ from looplint.analysis.facts.state import variables
 from looplint.analysis.flow.graph import Label, Step, reach
 from looplint.analysis.names.iterables import unwrapped
 from looplint.analysis.names.values import name_of
+from looplint.deferred import dataclass
 from looplint.source.syntax import argument, code_of, is_spread, last_name, unpack, walk
 
 if TYPE_CHECKING:

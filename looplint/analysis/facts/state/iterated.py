@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -14,6 +14,7 @@ from looplint.analysis.flow.graph import Step, reach
 from looplint.analysis.flow.places import Place, place_of
 from looplint.analysis.names import members
 from looplint.analysis.names.values import Function, Instance, name_of
+from looplint.deferred import dataclass
 from looplint.libraries import iteration
 from looplint.source.syntax import code_of, last_name, positional
 

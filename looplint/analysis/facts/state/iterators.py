@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
@@ -14,6 +13,7 @@ from looplint.analysis.flow.effects import Change
 from looplint.analysis.flow.graph import Kind, Label, Region, Step
 from looplint.analysis.names.targets import passed
 from looplint.analysis.names.values import Function, Instance, name_of
+from looplint.deferred import dataclass
 from looplint.libraries import iteration
 from looplint.libraries.api import Role
 from looplint.source.syntax import COMPREHENSIONS, code_of, dotted_name, last_name, positional, walk

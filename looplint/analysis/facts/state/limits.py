@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import libcst as cst
@@ -14,6 +13,7 @@ from looplint.analysis.flow.effects import Change
 from looplint.analysis.flow.graph import Label, Step, reach
 from looplint.analysis.flow.places import contains, place_of
 from looplint.caching import cached_property
+from looplint.deferred import dataclass
 from looplint.source.syntax import argument, code_of, dotted_name, last_name, positional
 
 if TYPE_CHECKING:

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -22,6 +21,7 @@ from looplint.analysis.flow.effects import Call, Change
 from looplint.analysis.flow.graph import Kind, Label, Step
 from looplint.analysis.flow.places import contains, place_of
 from looplint.caching import cached_property
+from looplint.deferred import dataclass
 from looplint.source.syntax import COMPREHENSIONS, children, code_of, dotted_name, literal_text, quote, walk
 
 if TYPE_CHECKING:

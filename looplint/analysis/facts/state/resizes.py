@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
@@ -19,6 +18,7 @@ from looplint.analysis.flow.graph import Kind, Label, Step
 from looplint.analysis.flow.places import ANY_ITEM, contains, place_of
 from looplint.analysis.names import usage
 from looplint.analysis.names.values import NONE
+from looplint.deferred import dataclass
 from looplint.libraries import iteration, waiting
 from looplint.source.syntax import code_of, dotted_name, last_name, positional, unpack, walk
 

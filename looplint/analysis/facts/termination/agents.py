@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -14,6 +13,7 @@ from looplint.analysis.facts.termination.arguments import words_in
 from looplint.analysis.flow.cycles import is_failure
 from looplint.analysis.flow.effects import Call, calls_in, places_in
 from looplint.analysis.flow.graph import Edge, Step
+from looplint.deferred import dataclass
 from looplint.libraries import language_models, vocabulary
 from looplint.libraries.api import Role
 from looplint.source.syntax import keywords

@@ -7,7 +7,6 @@ something unknown must spin both ways. Anything that may pause, raise or change 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -24,6 +23,7 @@ from looplint.analysis.flow.graph import Kind, Label, Step
 from looplint.analysis.names.iterables import asked_until_sentinel
 from looplint.analysis.names.targets import Target, passed
 from looplint.analysis.names.values import External, name_of
+from looplint.deferred import dataclass
 from looplint.libraries import streams, vocabulary
 from looplint.libraries.api import Role
 from looplint.libraries.streams import End

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -14,6 +13,7 @@ from looplint.analysis.flow.graph import Edge, Kind, Label, Step
 from looplint.analysis.flow.places import Place, overlaps, place_of, spell
 from looplint.analysis.names.values import number_of
 from looplint.caching import cached_property
+from looplint.deferred import dataclass
 from looplint.libraries import exceptions, network, vocabulary
 from looplint.libraries.api import REMOTE, Role
 from looplint.source.syntax import argument, last_name

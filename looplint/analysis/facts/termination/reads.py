@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
 
 from looplint.analysis.names.values import Constant, External, Origin, name_of
+from looplint.deferred import dataclass
 from looplint.libraries import streams
 from looplint.libraries.streams import End
 from looplint.source.syntax import argument, is_spread, last_name, positional

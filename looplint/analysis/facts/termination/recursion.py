@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import Enum
 from itertools import islice, product
 from typing import TYPE_CHECKING
@@ -24,6 +23,7 @@ from looplint.analysis.names.targets import passed
 from looplint.analysis.names.values import number_of
 from looplint.analysis.signs.loop_text import WORD
 from looplint.caching import cached_property
+from looplint.deferred import dataclass
 from looplint.libraries import exceptions, network, vocabulary
 from looplint.libraries.api import REMOTE, Role
 from looplint.source.syntax import argument, last_name, literal_text, texts_in

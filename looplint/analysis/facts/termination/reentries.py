@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,6 +15,7 @@ from looplint.analysis.flow.graph import Edge, Kind, Label, Step
 from looplint.analysis.names.values import Class, Function
 from looplint.analysis.signs.termination import MAX_PARTNERS, names_leading_to
 from looplint.caching import cached_property
+from looplint.deferred import dataclass
 from looplint.libraries import vocabulary
 from looplint.libraries.api import Role
 from looplint.source.syntax import last_name, walk

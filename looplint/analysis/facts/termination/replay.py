@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import libcst as cst
@@ -17,6 +17,7 @@ from looplint.analysis.flow.graph import Edge, Kind, Label, Step
 from looplint.analysis.flow.places import Place, contains, item_named, overlaps, place_of
 from looplint.analysis.names.targets import passed
 from looplint.analysis.names.values import NONE, Constant
+from looplint.deferred import dataclass
 from looplint.libraries import vocabulary
 from looplint.libraries.api import Role
 from looplint.source.syntax import last_name, positional, walk

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING
 
@@ -15,6 +14,7 @@ from looplint.analysis.flow.effects import Change, Write, places_in
 from looplint.analysis.flow.graph import Kind, Step
 from looplint.analysis.flow.places import Place, overlaps, spell
 from looplint.analysis.scout.idioms import Prospect
+from looplint.deferred import dataclass
 from looplint.libraries import vocabulary
 from looplint.libraries.api import Role
 from looplint.source.syntax import last_name, walk

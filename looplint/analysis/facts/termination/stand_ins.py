@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -13,6 +12,7 @@ from looplint.analysis.flow.effects import Call, Change, calls_in, places_in
 from looplint.analysis.flow.graph import Label, Step
 from looplint.analysis.names import iterables
 from looplint.analysis.names.values import Constant, name_of, number_of
+from looplint.deferred import dataclass
 from looplint.libraries import standard, vocabulary
 from looplint.libraries.api import Role
 from looplint.source.syntax import last_name, walk

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -17,6 +16,7 @@ from looplint.analysis.flow.places import ANY_ITEM, Place, overlaps, place_of, s
 from looplint.analysis.names.scopes import Bound
 from looplint.analysis.names.values import name_of, number_of
 from looplint.caching import cached_property
+from looplint.deferred import dataclass
 from looplint.libraries import exceptions, iteration, standard, vocabulary
 from looplint.libraries.api import MUTATORS, Role
 from looplint.source.syntax import last_name

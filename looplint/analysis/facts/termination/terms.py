@@ -6,12 +6,12 @@ import operator
 import re
 import warnings
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import libcst as cst
 
 from looplint.analysis.comparisons import NEGATIONS
+from looplint.deferred import dataclass
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -17,6 +16,7 @@ from looplint.analysis.flow.effects import Change
 from looplint.analysis.flow.graph import Kind
 from looplint.analysis.flow.places import Place, place_of, spell
 from looplint.analysis.names import iterables
+from looplint.deferred import dataclass
 from looplint.libraries import workloads
 from looplint.source.syntax import COMPREHENSIONS, children, last_name, quote, walk
 

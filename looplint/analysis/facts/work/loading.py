@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -16,6 +15,7 @@ from looplint.analysis.flow.places import Place, overlaps, place_of
 from looplint.analysis.names import iterables
 from looplint.analysis.names.scopes import Bound
 from looplint.analysis.names.values import name_of
+from looplint.deferred import dataclass
 from looplint.libraries import iteration, storage, workloads
 from looplint.libraries.api import INERT, MUTATORS, Role
 from looplint.source.syntax import last_name, positional, quote, texts_in, walk

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -14,6 +13,7 @@ from looplint.analysis.facts.work.reads import Medium
 from looplint.analysis.flow.effects import Call, Change, places_in
 from looplint.analysis.flow.places import Place, contains, place_of
 from looplint.analysis.names.values import name_of
+from looplint.deferred import dataclass
 from looplint.libraries import databases, network, storage, workloads
 from looplint.libraries.api import Role
 from looplint.source.syntax import last_name, walk

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
@@ -15,6 +14,7 @@ from looplint.analysis.facts.work import invariance, passes, reads
 from looplint.analysis.flow.effects import Call, places_in
 from looplint.analysis.names import orm
 from looplint.analysis.names.values import External, Instance, name_of
+from looplint.deferred import dataclass
 from looplint.libraries import databases, storage, workloads
 from looplint.libraries.api import INERT, Role
 from looplint.source.syntax import code_of, keywords, last_name, positional
