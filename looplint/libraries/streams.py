@@ -66,9 +66,12 @@ PIPES = frozenset({"stdin", "stdout", "stderr", "rfile"})
 ASYNC_READER = "reader"
 # These have reads of the same names, for which nothing means "not yet", or which raise at the end.
 LOOKALIKES = tuple("serial usb hid zmq can pwn pexpect websocket websockets scapy OpenSSL".split())
-is_lookalike = Words("serial ser port uart tty com usb hid device dev bus ws websocket udp")
+is_lookalike = Words(
+    "serial ser port uart tty com usb hid device dev bus ws websocket udp instrument inst sensor modem spi"
+)
 # A datagram socket has no end, and an empty datagram is a message.
 DATAGRAMS = re.compile(r"SOCK_(?:DGRAM|RAW)")
+WOULD_BLOCK = "BlockingIOError"
 RAISED_AT_END = re.compile(r"EOF|Eof|EndOf|Incomplete|Closed|StopIteration")
 
 # They report an ended stream as readable, so they do not wait.

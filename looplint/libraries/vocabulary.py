@@ -47,8 +47,12 @@ is_check = Words("check raise reraise increment ensure assert enforce tick")
 is_clock = Words("now utcnow monotonic clock millis")
 is_sleep = Words("sleep usleep msleep nap snooze")
 is_wait = Words("wait pause backoff delay throttle select idle")
+is_long_job = Words("wait join communicate run process work handle step train")
+is_watchdog = Words("watchdog supervise supervisor keepalive heartbeat forever")
+is_cancellation = Words("cancel cancelled canceled cancellation abort shutdown")
 is_prompt = Words("input prompt ask confirm getpass askstring getkey getch")
 is_exit = Words("exit die abort fatal fail quit terminate shutdown reraise raise raises throw kill")
+is_refusal = Words("usage unexpected unsupported invalid illegal bail panic")
 is_farewell = Words("exit quit die")
 is_logger = Words("log logger logging stdout stderr")
 is_log_level = Words("debug info warn warning error exception critical log write flush msg")
@@ -75,7 +79,7 @@ is_fetch = Words("request fetch list get search query scan describe api call exe
 # Stronger than `is_fetch`: parsers get and search too.
 is_download = Words("request fetch download api")
 is_transport = Words("send invoke perform dispatch do open urlopen post rpc transport")
-is_record_size = Words("width columns cols ncols dim dims ndim channels arity stride")
+is_record_size = Words("width columns cols ncols dim dims ndim channels arity stride frame packet window seq")
 is_batch = Words("batch chunk page")
 # A receiver of the first kind adds what it is given to what it has. One of the second may replace it.
 is_sending = Words(
@@ -85,6 +89,7 @@ is_sending = Words(
 is_storing = Words(
     "save store write process handle upload index upsert create add load persist execute commit"
 )
+is_record = Words("history transcript conversation trail")  # it is handed over whole each time
 is_snapshot = Words("checkpoint snapshot truncate")
 is_standing = Words("progress status summary stats statistics")  # each report replaces the last
 is_emptying = Words("clear drain reset swap empty")
@@ -95,11 +100,15 @@ is_consuming = Words(
     "next pop take read recv receive consume claim dequeue pull reserve lease drain delete remove purge"
 )
 is_removal = Words("delete remove purge archive move ack update mark destroy drop")
+is_altering = Words(
+    "fix repair mend merge split expand replace remove delete update normalize resolve refresh reload"
+)
 is_deletion = Words("delete adelete remove destroy purge")
 is_update = Words("update aupdate patch put edit modify values")
 is_address = Words("url uri endpoint path api")
 is_question = Words("is has should can matches contains valid skip")
 is_existence = Words("exists isfile")
+is_thread = Words("thread threaded greenlet")
 is_queue = Words("queue")
 is_pipeline = Words("pipe pipeline p tx transaction")
 is_session = Words("session db sess")
@@ -114,6 +123,8 @@ is_numeric = Words("tol tolerance eps epsilon converged convergence residual los
 is_setback = Words("retry retrying again expired unauthorized throttled ratelimited limited busy unavailable")
 is_alive = Words("alive running")
 is_owner = Words("main parent")
+is_life_sign = Words("pid ppid getppid alive running")
+is_keeper = Words("owner parent ppid getppid")
 is_refresh = Words("refresh reload load update poll fetch get sync check describe query status state")
 is_duration = Words("duration timedelta seconds milliseconds")
 is_header = Words("header headers getheader")

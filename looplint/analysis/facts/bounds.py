@@ -262,6 +262,7 @@ class Bounds:
         candidates = {*step.operands, *step.conditions, *self._tests_of_named_limits} - {step}
         moved = {write.place for write in bound.moves}
         switches = candidates & self._invariant_tests
+        switches.update(each for each in candidates if self._asks_for_a_limit(each, step))
         return switches | {each for each in candidates | round_moves if self._asks_if_set(each, moved)}
 
     @cached_property
@@ -278,6 +279,16 @@ class Bounds:
     @cached_property
     def _invariant_tests(self) -> set[Step]:
         return {step for step in self._loop.steps if self._loop.is_invariant(step.reading.value)}
+
+    def _asks_for_a_limit(self, test: Step, bounding: Step) -> bool:
+        """`if limit and elapsed > limit`, even where the setting is looked up on each pass."""
+        atom = self._loop.finder.atoms.get(test)
+        subject = atom.subject if atom and atom.literal in (None, NONE) else None
+        return (
+            subject is not None
+            and subject in bounding.reading.reads
+            and (vocabulary.is_timeout(subject[-1]) or vocabulary.is_limit(subject[-1]))
+        )
 
     def _asks_if_set(self, test: Step, moved: set[Place]) -> bool:
         """`if left is not None: left -= 1` switches a counter on by the counter itself."""

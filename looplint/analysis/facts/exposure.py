@@ -11,7 +11,7 @@ from looplint.analysis.flow.effects import Change
 from looplint.analysis.flow.places import Place, contains, has_attribute, place_of
 from looplint.analysis.names.scopes import Bound
 from looplint.analysis.names.values import Container, External, Instance, is_plain
-from looplint.source.syntax import walk
+from looplint.source.syntax import last_name, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -101,6 +101,15 @@ def is_number(loop: Loop, place: Place) -> bool:
     return is_stepped or any(
         type(each.node) in (cst.Integer, cst.Float) for each in loop.frame.scope.bindings(place[0])
     )
+
+
+def is_switch(loop: Loop, place: Place) -> bool:
+    """A `bool` parameter that the function never sets, such as `retry=True`. It chooses a mode."""
+    match loop.frame.scope.bindings(place[0]) if len(place) == 1 else []:
+        case [only] if type(only.node) is cst.Param:
+            declared = only.node.annotation.annotation if only.node.annotation else None
+            return last_name(only.node.default) in ("True", "False") or last_name(declared) == "bool"
+    return False
 
 
 def _is_only_compared(loop: Loop, place: Place) -> bool:

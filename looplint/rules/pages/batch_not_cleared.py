@@ -36,7 +36,7 @@ def index_all(search, documents):
 
 - Sliding windows, and a `deque` with a `maxlen`.
 - A helper that clears or swaps the buffer.
-- Checkpoints and statistics, which take all items so far on purpose.
+- Checkpoints, statistics and histories, which take all items so far on purpose.
 - A file or a table that each pass starts afresh.
 
 ## Fix

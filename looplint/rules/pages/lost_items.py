@@ -34,7 +34,8 @@ def index_all(search, documents):
 
 - A flush after the loop, in `finally` or in `__exit__`, and a test for the last item.
 - A buffer that is returned, belongs to the caller, or is within reach of another method.
-- Records of a few fields, such as `len(fields) == 4`, the rows of a grid, and counts that divide evenly.
+- Records of a few fields, such as `len(fields) == 4`, the rows of a grid, frames of a fixed size,
+  and counts that divide evenly.
 - A rest that raises an error after the loop.
 - Figures made of a buffer, such as a running mean.
 

@@ -39,7 +39,7 @@ def invoices(url):
 ## Silent on
 
 - A cursor that a callee or the client may move, or that the server keeps, as with a `scroll_id`.
-- Reading the first page again while deleting its rows.
+- Reading the first page again while deleting its rows, and a request that itself deletes them.
 
 ## Fix
 

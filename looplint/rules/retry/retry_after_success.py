@@ -52,6 +52,7 @@ that success and failure share, or an `else` of the loop that does not raise.
 - Sampling and load: a loop that gathers each result, or sends something new on each pass.
 - A success flag in the guard, and any other test that may end a pass that has worked.
 - A service, whose count of failures is reset by success or progress.
+- A worker with a budget of errors, unless its words, its backoff or a remote call show a retry.
 """
 
 from __future__ import annotations

@@ -44,7 +44,9 @@ The handler is narrowed to `Exception`, or to its other errors. One that catches
 - A signal that is raised again, handed on, or noted for later, and one that an earlier handler takes.
 - A prompt or a wait for a child process, where Ctrl-C is meant for the line or the child.
 - Awaiting another task, which raises `CancelledError` when that task is cancelled.
-- `KeyboardInterrupt` in a thread, which never gets one, and a loop over data.
+- `KeyboardInterrupt` in a thread, which never gets one. A name such as `QThread` or `reader_thread`
+  counts, as does being called only from a thread.
+- A loop over data, and a signal that is caught by name until a deadline.
 """
 
 from __future__ import annotations

@@ -43,7 +43,9 @@ def connect(broker):
 
 - A budget for each item, set in an outer loop and spent in an inner one.
 - A reset after success or progress.
-- A tally that adds up within one pass.
+- A tally that adds up within one pass, and a figure that is worked out for each item.
+- A pause that every pass takes, and that is longer after a failure.
+- A timer round a wait, a read or a job, which can outlast the limit within one pass.
 - A benchmark that scales its work up until one pass takes long enough.
 
 ## Fix

@@ -34,7 +34,8 @@ def amounts(lines):
 
 - An iterator that each pass draws on, as with `islice`, and a container that changes under another name.
 - A condition that a call, an alias or another thread may change.
-- A call that is made again after `EINTR`.
+- A call that is made again after `EINTR`, and an item that is repaired and then looked at again.
+- A `bool` parameter that chooses whether to repeat at all.
 - An `if` and `elif` chain with no `else`, whose cases may be all there are.
 
 ## Fix

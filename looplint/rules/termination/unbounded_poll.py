@@ -33,7 +33,8 @@ def wait_for_backup(storage, name, patience=1800):
 
 - Blocking waits: conditions, `select`, `queue.get`.
 - Drains and readers, which consume something on each pass, and the search for a free name.
-- A supervisor, whose only way out is an error.
+- A supervisor, whose only way out is an error, and a function that is named as a watchdog or a heartbeat.
+- A watch for a cancellation, or for the end of the parent process.
 - A service that runs while its own status says so, and the wait for a process that got `SIGKILL`.
 - A wait that a timer object or a stop signal can end, even an optional one.
 - A loop under a timeout scope such as `asyncio.timeout`, here or in every caller in the file,

@@ -42,6 +42,7 @@ def send(client, message, tries=5):
 - A handler that asks for another job, or that removes the file which led to the failure.
 - A flag that is flipped for the second call, and a tested counter that is passed on or kept on `self`.
 - A deadline, a stop signal or a retry policy that guards the call, even an optional one.
+- A login that is made because there is no token yet.
 - A count that is set back after progress.
 - Recursion that descends a structure or falls back on other arguments.
 - Prompts, `EINTR` and lost races.

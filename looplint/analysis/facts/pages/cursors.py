@@ -20,7 +20,7 @@ from looplint.deferred import dataclass
 from looplint.libraries import vocabulary
 from looplint.libraries.api import Role
 from looplint.libraries.paging import SERVERS_CURSOR, WINDOW_LABELS
-from looplint.source.syntax import keywords, last_name, texts_in, walk
+from looplint.source.syntax import keywords, last_name, positional, texts_in, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -224,7 +224,8 @@ def _may_differ(loop: Loop, request: Call) -> bool:
 
 def _names_a_servers_cursor(request: Call) -> bool:
     """A `scroll_id` or an `operation_handle` stays the same while the server moves on."""
-    return any(SERVERS_CURSOR.search(place[-1]) for place in places_in(request.sent))
+    labels = keywords(request.node) if type(request.node) is cst.Call else []
+    return any(map(SERVERS_CURSOR.search, [*labels, *(place[-1] for place in places_in(request.sent))]))
 
 
 def _may_move(loop: Loop, request: Call, write: Write) -> bool:
@@ -277,6 +278,13 @@ def _writes_through_alias(loop: Loop) -> bool:
 
 def _removes_rows(loop: Loop, request: Call) -> bool:
     """Reading the first page again is right when the loop takes its rows away."""
+    addresses = (
+        (text for each in positional(request.node)[:1] for text in texts_in(each))
+        if type(request.node) is cst.Call
+        else ()
+    )
+    if request.name != "get" and any(map(vocabulary.is_deletion, [request.name, *addresses])):
+        return True  # each request deletes some, and says whether any are left
     return any(
         call.name in ("patch", "put") or any(vocabulary.is_removal(link.name) for link in call.chain)
         for call in loop.calls

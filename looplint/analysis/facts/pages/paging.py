@@ -55,6 +55,8 @@ def requests_in(loop: Loop) -> list[Call]:
 def _prepares_arguments(call: Call) -> bool:
     """`compact(...)` in `client.list_jobs(**compact(...))`."""
     made = (each for each in call.step.reading.calls if each.receiver and each is not call)
+    if call.name[:1].isupper() and call.name.endswith("Request"):
+        return True  # it builds the message that another call sends
     return not vocabulary.is_fetch(call.name) and any(
         call in each.sent and vocabulary.is_fetch(each.name) for each in made
     )

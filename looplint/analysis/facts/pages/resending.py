@@ -83,7 +83,7 @@ def _is_sent_for_good(batch: Batch) -> bool:
     """A checkpoint or a statistic is given all items so far on purpose. A receiver that adds them is not."""
     test = batch.test
     calls = [call for site in batch.when_full for call in site.step.reading.calls]
-    if any(map(_is_overwriting, calls)):
+    if any(map(_is_overwriting, calls)) or vocabulary.is_record(batch.buffer[-1]):
         return False
     is_other_buffer_reset = any(
         buffers.is_empty(write.value) or last_name(write.node) == "clear"

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import libcst as cst
 
 from looplint.analysis.facts.bounds import Limit
+from looplint.analysis.facts.retry import threads
 from looplint.analysis.flow.cycles import is_failure
 from looplint.analysis.flow.effects import Call, Change, Write, calls_in, places_in
 from looplint.analysis.flow.graph import Edge, Kind, Step, reach
-from looplint.analysis.names import usage
-from looplint.analysis.names.values import External, name_of
+from looplint.analysis.names.values import name_of
 from looplint.caching import cached_property
 from looplint.deferred import dataclass
 from looplint.libraries import exceptions, streams, vocabulary
@@ -168,17 +168,7 @@ class _Handler:
     @cached_property
     def _is_in_a_thread(self) -> bool:
         """Only the main thread gets `KeyboardInterrupt`."""
-        frame = self._loop.frame
-        scope = frame.scope
-        if scope.receiver and scope.parent:
-            bases = frame.module.lineage(scope.parent)
-            if any(type(each) is External and each.name == "threading.Thread" for each in bases):
-                return True
-        return bool(scope.function) and any(
-            type(node) is cst.Call and last_name(node) in exceptions.THREAD_STARTERS
-            for use in usage.uses(frame.module, scope.name)
-            for node in (() if use.call else use.around[:2])
-        )
+        return threads.runs_in_a_thread(self._loop.frame)
 
     @property
     def _is_lasting(self) -> bool:
@@ -187,12 +177,33 @@ class _Handler:
         has_stop = any(each.limit is Limit.STOP for each in loop.bounds.all)
         if has_stop and self._is_deliberate:
             return False  # the signal is there to wake it, so that it reads the flag
-        if not loop.is_counted and (has_stop or not (loop.region.guard or self._reads_to_the_end)):
+        if self._is_deliberate and any(each.limit is Limit.CLOCK for each in loop.bounds.all):
+            return False  # it puts the stop off until a deadline
+        if not loop.is_counted and (has_stop or not (loop.region.guard or self._works_through_data)):
             return True
         if any(retry.failure.step is self._entry for retry in loop.retry.retries):
             return self._is_paced or not loop.cycle(avoid=is_failure)
         return (
             (not loop.is_counted or loop.items.is_range) and not self._is_deliberate and self._is_plain_retry
+        )
+
+    @property
+    def _works_through_data(self) -> bool:
+        return self._reads_to_the_end or self._walks_to_the_end
+
+    @property
+    def _walks_to_the_end(self) -> bool:
+        """`while True:` with nothing that waits, and a `break` at the end of what it steps through."""
+        loop = self._loop
+        if any(step.reading.suspends for step in loop.steps) or any(
+            call.pauses or call.role in _TAKES_TIME - {Role.UNKNOWN} for call in loop.calls
+        ):
+            return False
+        return any(
+            bound.decision.is_final and write.step.handler not in loop.cycling
+            for bound in loop.bounds.all
+            for write in bound.moves
+            if not vocabulary.is_failure_count(write.place[-1])
         )
 
     @property

@@ -235,4 +235,11 @@ class _Success:
             not self._counts.isdisjoint(test.reading.value) for test in loop.region.guard
         )
         is_kept = type(tried.step.node) is cst.Assign
-        return is_guarded_by_count or is_kept or tried.role in REMOTE
+        # `while errors < 10:` round `self.step()` is a worker with a budget of errors.
+        is_called_a_retry = (
+            wording.counts_retries(loop)
+            or wording.announces_retry(loop)
+            or any(retrying.is_try_count(place[-1]) for place in self._counts)
+        )
+        is_an_errand = is_called_a_retry or retrying.is_action(tried.site.name) or self._backs_off
+        return ((is_guarded_by_count or is_kept) and is_an_errand) or tried.role in REMOTE

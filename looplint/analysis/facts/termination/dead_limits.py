@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
-from looplint.analysis.facts.exposure import is_number
+from looplint.analysis.facts.exposure import is_number, is_switch
 from looplint.analysis.flow.effects import Change, Write, calls_in, places_in
 from looplint.analysis.flow.graph import Step
 from looplint.analysis.flow.places import Place, place_of
@@ -47,6 +47,7 @@ def _is_count(loop: Loop, test: Step, place: Place) -> bool:
         vocabulary.is_limit(name)
         or vocabulary.is_timeout(name)
         or name.isupper()
+        or is_switch(loop, place)
         or not _is_left_alone(loop, place)
     ):
         return False

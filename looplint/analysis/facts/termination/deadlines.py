@@ -9,15 +9,17 @@ import libcst as cst
 
 from looplint.analysis.facts.exits import Decision
 from looplint.analysis.flow.cycles import Cycle, making
-from looplint.analysis.flow.effects import Change, Inputs, Write, calls_in, places_in
+from looplint.analysis.flow.effects import Call, Change, Inputs, Write, calls_in, places_in
 from looplint.analysis.flow.graph import Kind, Label, Step
 from looplint.analysis.flow.places import place_of
 from looplint.libraries import vocabulary
 from looplint.libraries.api import Role
-from looplint.source.syntax import walk
+from looplint.source.syntax import argument, code_of, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
+
+_WAITS = frozenset({Role.TAKE, Role.WAIT, Role.PROCESS, Role.PROMPT})
 
 
 def find_sliding(loop: Loop) -> Iterator[tuple[Write, Step]]:
@@ -45,6 +47,7 @@ def find_sliding(loop: Loop) -> Iterator[tuple[Write, Step]]:
             _is_budget_of_a_call(loop, start)
             or _ends_if_quick(loop, decision, start)
             or _calibrates(loop, start)
+            or _times_a_wait(loop, start, decision.step)
         ):
             continue
         # A pass that is timed by itself is fine, as long as the loop is not waiting on this limit.
@@ -66,6 +69,25 @@ def _is_budget_of_a_call(loop: Loop, start: Write) -> bool:
         for call in loop.calls
         if call.outer is None
     )
+
+
+def _times_a_wait(loop: Loop, start: Write, test: Step) -> bool:
+    """Between the start and the test stands something that can by itself take longer than the limit."""
+    between = loop.reached_from(start.step, lambda edge: edge.source is test or edge.target is loop.head)
+    limits = {code_of(node) for each in (start.step, test) for node in walk(each.node or start.node)}
+    return any(
+        step.region is not loop.region or any(_may_outlast(call, limits) for call in step.reading.calls)
+        for step in between
+        if loop.precedes(step, test)
+    )
+
+
+def _may_outlast(call: Call, limits: set[str]) -> bool:
+    is_named = vocabulary.is_consuming(call.name) or vocabulary.is_long_job(call.name)
+    if not (call.role in _WAITS or (call.role in (Role.UNKNOWN, Role.HELPER) and is_named)):
+        return False
+    timeout = argument(call.node, "timeout") if type(call.node) is cst.Call else None
+    return timeout is None or code_of(timeout) in limits
 
 
 def _calibrates(loop: Loop, start: Write) -> bool:

@@ -55,13 +55,25 @@ def find(loop: Loop) -> Spin | None:
         is_candidate = call.role in _MAY_READ and (call.name in _READ_NAMES or call.role is Role.TAKE)
         if is_candidate and not call.is_in_helpers_loop and (read := read_by(call.frame, call.node)):
             handler = _handler_for_the_end(call)
-            if handler and read.is_doubtful:
+            if (handler and read.is_doubtful) or _drains(loop, call):
                 continue
             if (run := _search(loop, call, read, (), count())) and not _counts_passes(loop):
                 deciding = {each.step for each in loop.exits.decisions}
                 tests = {step: outcome for step, outcome in run.tests.items() if step in deciding}
                 return Spin(call, read, tests, handler)
     return None
+
+
+def _drains(loop: Loop, read: Call) -> bool:
+    """It throws away what is waiting until the read would block, as with a wake-up pipe."""
+    return (
+        type(read.step.node) is cst.Expr
+        and read.step.node.value is read.node
+        and any(
+            streams.WOULD_BLOCK in edge.target.catches and edge.target not in loop.cycling
+            for edge in read.step.edges
+        )
+    )
 
 
 def _counts_passes(loop: Loop) -> bool:

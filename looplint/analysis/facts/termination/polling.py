@@ -14,9 +14,9 @@ from looplint.analysis.flow.places import Place, overlaps, place_of, spell
 from looplint.analysis.names.values import number_of
 from looplint.caching import cached_property
 from looplint.deferred import dataclass
-from looplint.libraries import exceptions, network, vocabulary
+from looplint.libraries import exceptions, network, retrying, vocabulary
 from looplint.libraries.api import REMOTE, Role
-from looplint.source.syntax import argument, last_name
+from looplint.source.syntax import argument, last_name, literal_text, quote_call, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -34,6 +34,9 @@ class Poll:
 
 def find_unbounded(loop: Loop) -> Poll | None:
     if loop.is_counted or not loop.exits.on_success or _only_ends_in_error(loop):
+        return None
+    name = loop.frame.scope.name
+    if vocabulary.is_watchdog(name) and not retrying.is_waiting(name):
         return None
     waits = [
         _Wait(loop, each.step, each.step, each.sources)
@@ -85,6 +88,10 @@ def _is_aside(call: Call) -> bool:
 def _is_in_a_getter(call: Call) -> bool:
     """A property that builds a client or reads a setting on first use does no work on each pass."""
     return call.role is Role.UNKNOWN and any(type(each.node) is cst.Attribute for each in call.chain[:-1])
+
+
+def _is_named_as_taking(name: str) -> bool:
+    return vocabulary.is_consuming(name) and not vocabulary.is_status(name)
 
 
 def _kills(call: Call) -> bool:
@@ -164,17 +171,42 @@ class _Wait:
         routes: list[list[Step | Edge]] = [
             [self.through, each] for each in sleeps if each.region is loop.region and each in in_reach
         ]
-        if self._awaits_the_killed:
+        if self._awaits_the_killed or self._awaits_its_own_end:
             return None
         if self._asks_the_same_without_pause:
             routes.append([self.through])
         if any(loop.bounds.unbounded_cycle(route, self._is_no_wait) for route in routes):
-            return Poll(
-                self.test,
-                self._question,
-                str(self._question.site) if self._question else spell(self._watched[0]),
-            )
+            return Poll(self.test, self._question, self._subject)
         return None
+
+    @property
+    def _subject(self) -> str:
+        if self._question:
+            return str(self._question.site)
+        # `store.get(key)` on an unknown object is read as a look at one of its items.
+        steps = (step for step in self.loop.steps if not step.reading.reads.isdisjoint(self._watched))
+        lookups = (
+            node
+            for step in steps
+            for part in step.own_code
+            for node in walk(part)
+            if type(node) is cst.Call and type(node.func) is cst.Attribute and last_name(node) == "get"
+            if (owner := place_of(node.func.value)) and any(overlaps(owner, each) for each in self._watched)
+        )
+        return next(map(quote_call, lookups), spell(self._watched[0]))
+
+    @property
+    def _awaits_its_own_end(self) -> bool:
+        """It runs beside the real work, until that is called off or whoever started it has gone."""
+        if self.test.kind is not Kind.TEST or self.test.node is None:
+            return False
+        nodes = list(walk(self.test.node))
+        keys = (node.args[0].value for node in nodes if type(node) is cst.Call and node.args)
+        if any(vocabulary.is_cancellation(literal_text(key) or "") for key in keys):
+            return True
+        names = [last_name(node) for node in nodes]
+        is_about_a_process = any(map(vocabulary.is_life_sign, names))
+        return is_about_a_process and any(map(vocabulary.is_keeper, names))
 
     @property
     def _awaits_the_killed(self) -> bool:
@@ -200,8 +232,10 @@ class _Wait:
             or (call.role is Role.STORE and call in self.sources and call.inner is None)
             or (
                 call.role is Role.UNKNOWN
-                and vocabulary.is_consuming(call.name)
-                and not vocabulary.is_status(call.name)
+                and (
+                    _is_named_as_taking(call.name)
+                    or (call.is_repeated and _is_named_as_taking(call.site.name))
+                )
             )
             for call in self._asked
             if (call in self.sources or call.role is not Role.RANDOM) and not _is_aside(call)

@@ -35,7 +35,14 @@ def lacks_a_hard_bound(loop: Loop) -> bool:
 
 def _is_cut_down(loop: Loop, test: Step) -> bool:
     """`while data:`, where `data` becomes a slice of what was left after splitting it."""
-    place = place_of(test.node)
+    match test.node:
+        case cst.Comparison(
+            left=cst.Call(func=cst.Name(value="len"), args=[measured]),
+            comparisons=[cst.ComparisonTarget(operator=cst.GreaterThan() | cst.GreaterThanEqual())],
+        ):
+            place = place_of(measured.value)
+        case _:
+            place = place_of(test.node)
     if place is None or test not in loop.region.guard:
         return False
     writes = _assignments(loop, place)
@@ -55,6 +62,8 @@ def _is_part_of(loop: Loop, value: cst.CSTNode | None, whole: Place, links: int)
             pass
         case cst.Call(func=cst.Attribute(value=source, attr=cst.Name(value=method))) if method in _SPLITS:
             pass
+        case cst.Call(func=cst.Attribute(value=source, attr=cst.Name(value="strip" | "lstrip" | "rstrip"))):
+            return _is_part_of(loop, source, whole, links)
         case cst.Name(value=name) if links:
             # Unpacking a call gives the write no value of its own.
             made = [

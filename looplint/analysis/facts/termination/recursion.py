@@ -128,7 +128,7 @@ class _Lap:
         steps = [edge.source for edge in self._path]
         for test in (each for each in reversed(self._guards) if each.frame is self._frame):
             asked = [call for call in self._asked_by(test) if call.role in REMOTE or _is_transport(call)]
-            if not asked or not self._arguments.are_unchanged:
+            if not asked or not self._arguments.are_unchanged or _asks_for_credentials(test):
                 continue
             after = [call for step in steps[steps.index(test) + 1 :] for call in step.reading.calls]
             logged = [text for call in after if call.role is Role.LOG for text in texts_in(call.node)]
@@ -274,6 +274,13 @@ def _speaks_of_pages(graph: Graph) -> bool:
     scope = graph.frame.scope
     text = scope.source.text_of(scope.entry) if scope.entry else scope.source.text
     return any(map(names_a_page, set(WORD.findall(text))))
+
+
+def _asks_for_credentials(test: Step) -> bool:
+    """`if token is None:` is settled by the login that follows. Nothing has failed."""
+    is_compared = type(test.node) is cst.Comparison and "None" in words_in(test.node)
+    place = place_of(cst.ensure_type(test.node, cst.Comparison).left if is_compared else test.node)
+    return place is not None and vocabulary.is_renewal(place[-1]) and not vocabulary.is_setback(place[-1])
 
 
 def _asks_if_none(test: Step) -> bool:

@@ -157,12 +157,22 @@ def _as_counter(loop: Loop, step: Write) -> Step | None:
             continue
         waits = any(edge.source.pauses for edge in loop.cycle([step.step]) or ())
         amount = step.value.right if type(step.value) is cst.BinaryOperation else step.value
+        # `width = 2`, `width += 1` works a figure out for this item.
         cannot_get_there = type(amount) is cst.Integer and (
-            test in loop.region.guard or _is_out_of_reach(test)
+            test in loop.region.guard or (_is_out_of_reach(test) and _counts_from_the_start(loop, step))
         )
-        if waits or cannot_get_there or _is_about_failure(loop, step):
+        # So does `left = budget`, `left -= item.size`.
+        is_steady = loop.is_invariant(step.inputs - {step.place})
+        if (waits or cannot_get_there or _is_about_failure(loop, step)) and (
+            is_steady or not loop.is_counted
+        ):
             return test
     return None
+
+
+def _counts_from_the_start(loop: Loop, step: Write) -> bool:
+    starts = (each for each in loop.dataflow.writes_to(step.place) if each.change is Change.SET)
+    return all(each.constant and (each.constant.value in (0, 1) or not loop.is_counted) for each in starts)
 
 
 def _is_limit_test(loop: Loop, test: Step, step: Write) -> bool:
@@ -204,4 +214,14 @@ def _as_delay(loop: Loop, step: Write, resets: list[Write]) -> Step | None:
     is_ever_read = any(overlaps(step.place, read) for each in later for read in each.reading.reads)
     # `pause = 1`, `pause += jitter`, `sleep(pause)` works one pause out; it is not meant to grow.
     is_meant_to_grow = _is_about_failure(loop, step) and loop.is_invariant(step.inputs - {step.place})
-    return sleeps[0].step if not is_ever_read or is_meant_to_grow else None
+    if is_ever_read and (not is_meant_to_grow or _picks_a_length(loop, step, sleeps[0].step)):
+        return None
+    return sleeps[0].step
+
+
+def _picks_a_length(loop: Loop, step: Write, sleep: Step) -> bool:
+    """Every pass sleeps, and a bad one for longer. A ceiling would show that it is meant to grow."""
+    has_ceiling = _is_capped(step) or any(
+        last_name(node) == "min" for node in walk(sleep.node or step.node) if type(node) is cst.Call
+    )
+    return not has_ceiling and loop.cycle([sleep], making([step])) is not None

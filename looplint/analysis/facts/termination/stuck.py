@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
-from looplint.analysis.facts.exposure import Exposure, exposure, may_be_alias
+from looplint.analysis.facts.exposure import Exposure, exposure, is_switch, may_be_alias
 from looplint.analysis.facts.termination import dead_limits
 from looplint.analysis.flow.cycles import Cycle
 from looplint.analysis.flow.effects import NOTHING, Call, Change, Inputs, Write, calls_in, places_in
@@ -156,7 +156,7 @@ class _IdleSearch:
         )
         if may_be_a_wait and not changes and not self._is_index(place):
             return None  # for another thread
-        if not changes and self._is_interval(place):
+        if not changes and (self._is_interval(place) or is_switch(loop, place)):
             return None
         cycle = loop.cycle([test], self._disturbs)
         if cycle is None or self._has_related_tests(cycle) or self._misses_every_state(cycle):
@@ -277,6 +277,8 @@ class _IdleSearch:
         owner = place_of(call.receiver)
         if owner and any(each.step is not call.step for each in self._loop.dataflow.writes_to(owner)):
             return False  # another call may change its answer
+        if any(_alters(each, call.sent) for each in self._loop.calls if each is not call):
+            return False
         # Given only the index, as in `merge(i)`, it has the items too, and may take one away.
         has_item = any(ANY_ITEM in place for place in places_in(given))
         return has_item or self._exposure < Exposure.HANDED_ON or vocabulary.is_question(call.name)
@@ -319,9 +321,18 @@ class _IdleSearch:
         return False
 
 
+def _alters(call: Call, item: Inputs) -> bool:
+    """`repair(row)` is there to change what `is_broken(row)` says."""
+    return (
+        call.role is Role.UNKNOWN and vocabulary.is_altering(call.name) and not item.isdisjoint(call.inputs)
+    )
+
+
 def _may_refuse(call: Call) -> bool:
     """`self.error("stray comma")` and `fail(...)` are there to raise."""
-    is_named = vocabulary.is_exit(call.name) or vocabulary.is_error(call.name)
+    is_named = any(
+        fits(call.name) for fits in (vocabulary.is_exit, vocabulary.is_error, vocabulary.is_refusal)
+    )
     return (
         call.role is Role.UNKNOWN
         and is_named
