@@ -38,8 +38,8 @@ LISTINGS = frozenset(
 COPIERS = frozenset({"dict", "iter", "copy.copy", "copy.deepcopy", "collections.deque"})
 # These list the parts of a program, or what is installed with it.
 REFLECTION = frozenset(
-    """dir vars getmembers signature mro __subclasses__ entry_points iter_entry_points iter_modules
-    get_fields""".split()
+    """dir vars locals globals getmembers signature mro __subclasses__ entry_points iter_entry_points
+    iter_modules get_fields""".split()
 )
 
 # The answers to these describe the schema, which is small.
@@ -96,8 +96,11 @@ is_short = Words(
     """arg args kwargs argv argument arguments opts options flags params parameters parts bits
     segments components path paths dirs bases mro classes types names keys attrs attributes choices extensions
     formats plugins headers tags scopes languages locales exts actions permissions methods modules apps
-    backends handlers aliases relationships config configs threads"""
+    backends handlers aliases relationships config configs threads roles"""
 )
+# The program or its operator declares these, so they do not grow with the data.
+is_declared = Words("backends remotes filters formats languages locales extensions ancestors tabs")
+is_complaints = Words("errors warnings problems failures")
 is_configuration = Words(
     "config configs configuration conf cfg settings options opts preferences environ registry"
 )

@@ -85,6 +85,11 @@ def called(node: cst.BaseExpression) -> str:
     return "" if type(node) is cst.Call and last_name(node) in iteration.VIEWS else last_name(node)
 
 
+def _is_named_as_setting(node: cst.BaseExpression) -> bool:
+    name = called(node)
+    return workloads.is_configuration(name) or workloads.is_declared(name.rpartition("_")[2])
+
+
 def _is_named_as_data(node: cst.BaseExpression) -> bool:
     name = called(node)
     return workloads.is_records(name) and (workloads.is_all_records(name) or workloads.is_identifier(name))
@@ -121,7 +126,7 @@ class _Trace:
         self._open.append(node)
         size = self._traced(frame, node)
         self._open.pop()
-        if size is Size.UNKNOWN and workloads.is_configuration(called(node)):
+        if size is Size.UNKNOWN and _is_named_as_setting(node):
             return Size.CONFIGURED
         if size is Size.DATA or (size is Size.UNKNOWN and by_name and _is_named_as_data(node)):
             return Size.UNKNOWN if _is_of_one_thing(frame, node) else Size.DATA

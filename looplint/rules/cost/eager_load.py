@@ -27,7 +27,8 @@ def count_errors(path):
 - Rows that are fetched so that the loop can use the same connection, and a file that the loop rewrites.
 - A list that is also measured, indexed, sorted or iterated again.
 - Rows that are all converted into another list, which is as large, and rows about the schema.
-- The lines of a `StringIO`, which are in memory already.
+- The lines of a `StringIO`, which are in memory already. So are a dict's items and what `filter` picks,
+  unless they are shown to be data.
 """
 
 from __future__ import annotations

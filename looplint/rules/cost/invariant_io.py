@@ -35,6 +35,7 @@ def gross_prices(products):
 - A read of something that the loop may have written, or whose result each item edits.
 - A file of credentials, which another program may renew, and a flag that it may set, such as a rate limit.
 - A read that is made once and kept: under a test, behind a caching decorator, or in a queryset variable.
+- A branch that logs a warning or notes an error.
 - Loops over a few constants, batches or a stream of messages, migrations and tests.
 """
 

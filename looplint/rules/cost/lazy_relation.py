@@ -45,7 +45,8 @@ def addresses():
 - What the query, its manager or the relation's own `lazy=` loads, and the parent of related rows.
 - In SQLAlchemy, a relation that a filter fixes to one row, or to the keys of rows that are at hand.
 - Code that looks for an annotation or a prefetch before it queries, or in a cache of its own.
-- A branch for the one row that has a given key.
+- A branch for the one row that has a given key, and one that logs a warning or notes an error.
+- In helpers, an access under two `if`s that ask about other things, or under a flag that the call leaves off.
 - Error paths, slices of up to three rows, migrations and tests.
 
 ## Fix

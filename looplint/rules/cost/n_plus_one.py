@@ -35,8 +35,11 @@ def prices(cart):
 - The search for a free name, and loops over a few constants, settings, models, tables or content types.
 - Slices of up to three items, and the lookup of an argument's default where the caller gives the argument.
 - Migrations, tests, error paths, and reads behind a caching decorator.
-- A helper that can answer without its query, as from a cache or by a setting, and a branch two helpers down.
+- A helper that can answer without its query, as from a cache or by a setting.
+- In helpers, a query under two `if`s, or under one that is below the first helper.
 - A query that earlier passes decide on, as for the first item or a duplicate.
+- A second lookup where the first has found nothing, and a search that returns the first row that will do.
+- A query that locks its row, and a branch that logs a warning or notes an error.
 - Reloading a row that was just written, and items that each have a database of their own.
 """
 

@@ -32,6 +32,7 @@ def add_products(names):
 - One write or commit for each batch, or once in so many items.
 - `session.add(row)` and commands queued on a pipeline, which send nothing yet.
 - A file of its own for each item, and a scratch file that the same pass reads.
+- A write for the one item that equals a variable.
 - Writes that record a failure or follow one, and changes to the schema.
 - Loops over a few constants, settings, tables or a stream of messages, migrations and tests.
 """

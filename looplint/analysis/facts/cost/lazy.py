@@ -54,7 +54,8 @@ class LazyAccess:
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(".".join(load.path) for load in self.loads))
+        loads = [load for load in self.loads if not _is_shared_parent(load)] or self.loads
+        return list(dict.fromkeys(".".join(load.path) for load in loads))
 
     @property
     def is_deferred(self) -> bool:
@@ -82,6 +83,12 @@ class Expiry:
     @property
     def commit_text(self) -> str:
         return quote_call(self.commit)
+
+
+def _is_shared_parent(load: Load) -> bool:
+    """Rows soon meet in their parents' parents, and SQLAlchemy's session loads each of those once."""
+    hops = (*load.row.path[-1:], load.relation)
+    return load.row.orm is Orm.SQLALCHEMY and sum(bool(each and not each.is_many) for each in hops) == 2
 
 
 def _spine(node: cst.CSTNode) -> Iterator[cst.CSTNode]:

@@ -8,10 +8,11 @@ from enum import Enum, auto
 
 import libcst as cst
 
-from looplint.analysis.facts.cost import reads
+from looplint.analysis.facts import branches
+from looplint.analysis.facts.cost import reads, shortcuts
 from looplint.analysis.facts.cost.reads import checks_what_is_loaded
 from looplint.analysis.flow.effects import Call
-from looplint.analysis.flow.graph import Kind, Label, Step, reach
+from looplint.analysis.flow.graph import Kind, Label, Step
 from looplint.analysis.models import serializers
 from looplint.analysis.models.relations import Loading, Relation
 from looplint.analysis.models.rows import ORDERED, RENAMED, Hop, Row, Rows, Traced
@@ -43,6 +44,7 @@ class Load:
     is_for_key: bool = False  # only the related row's key is read
     query: Call | None = None
     is_in_serializer: bool = False  # one of the serializer's own methods leads to it
+    branches: int = 0  # the `if`s of helpers on the way, but for those that ask about the same relation
 
     @property
     def path(self) -> tuple[str, ...]:
@@ -81,9 +83,11 @@ class Search:
                 continue
             if any(self._picks_one(test, step) for test in step.conditions):
                 continue
-            yield from self.in_code(step.node)
+            loads = list(self.in_code(step.node))
             if step.kind in (Kind.TEST, Kind.ITERABLE):
-                yield from self.consumed(self._tracer.value(step.node), step.node)
+                loads += self.consumed(self._tracer.value(step.node), step.node)
+            if loads and not branches.is_for_a_fault(step):
+                yield from loads
 
     def _picks_one(self, test: Step, step: Step) -> bool:
         """What needs `row.pk == wanted` to hold is for one row of them all."""
@@ -92,9 +96,7 @@ class Search:
                 keys = (each for each in (left, right) if last_name(each) in ("id", "pk"))
                 rows = (self._tracer.value(each.value) for each in keys if type(each) is cst.Attribute)
                 if any(type(row) is Row and row.loop is self._loop and not row.path for row in rows):
-                    return step not in reach(
-                        test, lambda e: e.source is not test or e.label is not Label.TRUE
-                    )
+                    return branches.needs(step, test, Label.TRUE)
         return False
 
     def in_code(self, top: cst.CSTNode) -> Iterator[Load]:
@@ -266,9 +268,13 @@ class Search:
 
     def in_body(self, function: Function | None = None, call: cst.Call | None = None) -> Iterator[Load]:
         frame = self._tracer.frame
-        if not checks_what_is_loaded(frame.scope.body.statements):
-            steps = _before_cache(frame.graph.reachable)
-            yield from self.in_steps(each for each in steps if not reads.fills_in_given(each, function, call))
+        if checks_what_is_loaded(frame.scope.body.statements):
+            return
+        for step in _before_cache(frame.graph.reachable):
+            for load in () if reads.fills_in_given(step, function, call) else self.in_steps([step]):
+                doubts = load.branches + shortcuts.doubts_about(step, load.path, function, call)
+                if doubts <= shortcuts.MAX_BRANCHES:
+                    yield replace(load, branches=doubts)
 
     # Serializers
 

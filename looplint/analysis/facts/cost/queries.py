@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import libcst as cst
 
+from looplint.analysis.facts.branches import needs, outcome_for_nothing
 from looplint.analysis.facts.cost import pipelines
 from looplint.analysis.facts.cost.reads import distinct, is_avoidable, is_single_read
 from looplint.analysis.facts.one_offs import is_one_off, words_an_error
 from looplint.analysis.facts.sizes import Size, size_of_loop
 from looplint.analysis.facts.work import passes
-from looplint.analysis.flow.effects import Call, calls_in, places_in
+from looplint.analysis.flow.effects import Call, Change, calls_in, places_in
 from looplint.analysis.flow.places import Place, place_of, spell
 from looplint.analysis.names import orm
 from looplint.analysis.scout.idioms import Prospect
@@ -46,7 +48,7 @@ def find_per_item(loop: Loop) -> list[Query]:
             continue
         if _is_measured(loop, call) or _is_preloaded(loop, call) or _is_for_a_repeat(loop, call):
             continue
-        if is_avoidable(call, loop.items.key):
+        if is_avoidable(call, loop.items.key) and not _is_second_try(loop, call, keys):
             keys[call] = spell(key)
     if not keys or is_one_off(loop.frame) or words_an_error(loop) or size_of_loop(loop) <= Size.CONFIGURED:
         return []
@@ -57,6 +59,17 @@ def _is_for_a_repeat(loop: Loop, query: Call) -> bool:
     """What earlier passes have left decides on it, as for the first item, or for a duplicate."""
     tests = query.step.conditions[len(loop.head.conditions) :]
     return any(passes.is_carried(loop, place) for test in tests for place in places_in(test.reading.value))
+
+
+def _is_second_try(loop: Loop, query: Call, earlier: Iterable[Call]) -> bool:
+    """It is sent only where a lookup that is reported already has found nothing."""
+    for test in query.step.conditions:
+        absent = outcome_for_nothing(test)
+        if absent and needs(query.step, test, absent):
+            asked = loop.dataflow.sources(test.reading.value)
+            if any(each in asked for each in earlier):
+                return True
+    return False
 
 
 def _has_fixed_list(loop: Loop, call: Call) -> bool:
@@ -130,5 +143,10 @@ def _fetches_many(call: Call) -> bool:
 
 
 def _is_search(loop: Loop, query: Call) -> bool:
-    """Trying numbers until a name is free: there is no list of keys to ask for."""
-    return loop.items.is_range and any(query in decision.sources for decision in loop.exits.decisions)
+    """Trying numbers until a name is free, or candidates until one has a row, which is returned."""
+    decisions = [each for each in loop.exits.decisions if query in each.sources]
+    if not decisions or loop.items.is_range:
+        return bool(decisions)
+    answers = {write.place for write in query.step.reading.writes if write.change is Change.SET}
+    returns = (each.value for each in walk(loop.node) if type(each) is cst.Return)
+    return any(place_of(each) in answers for each in returns)

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
+from looplint.analysis.facts.branches import is_for_a_fault
 from looplint.analysis.facts.cost import shortcuts
 from looplint.analysis.facts.work import reads as work_reads
 from looplint.analysis.flow.effects import Call
 from looplint.analysis.flow.places import Place, place_of
 from looplint.analysis.names.iterables import unwrapped
 from looplint.analysis.names.targets import passed
-from looplint.libraries import databases, orms, workloads
+from looplint.libraries import databases, orms
 from looplint.libraries.api import Role
 from looplint.source.syntax import last_name, positional, walk
 
@@ -56,6 +57,7 @@ def is_avoidable(query: Call, has_item: shortcuts.HasItem) -> bool:
         not _is_fallback(query)
         and shortcuts.is_usual(query, has_item)
         and not _reads_back(query)
+        and not work_reads.locks_rows(query)
         and not _has_own_database(query, has_item)
     )
 
@@ -82,7 +84,7 @@ def _has_own_database(query: Call, has_item: shortcuts.HasItem) -> bool:
 
 def _is_fallback(query: Call) -> bool:
     """It runs only after an error, or for a row that came without its annotation."""
-    if any(call.step.handler or _follows_a_warning(call.step) for call in query.chain):
+    if any(call.step.handler or is_for_a_fault(call.step) for call in query.chain):
         return True
     if any(
         fills_in_given(inner.step, outer.target.function, outer.node)
@@ -92,17 +94,6 @@ def _is_fallback(query: Call) -> bool:
     tests = (test.node for call in query.chain for test in call.step.conditions if test.node)
     helpers = (line for call in query.chain[1:] for line in call.frame.scope.body.statements)
     return checks_what_is_loaded((*tests, *helpers))
-
-
-def _follows_a_warning(step: Step) -> bool:
-    """A branch that opens by logging a warning is for what should not happen."""
-    openings = (edge.target for test in step.conditions[-1:] for edge in test.edges)
-    return any(
-        call.role is Role.LOG and call.name in workloads.ALARM_METHODS
-        for before in openings
-        if before.conditions == step.conditions and any(edge.target is step for edge in before.edges)
-        for call in before.reading.calls
-    )
 
 
 def fills_in_given(step: Step, function: Function | None, call: cst.CSTNode | None) -> bool:

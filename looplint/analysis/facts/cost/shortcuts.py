@@ -6,23 +6,28 @@ way past the query must be seen to be none of these.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import libcst as cst
 
+from looplint.analysis.facts.branches import ifs_around, needs
 from looplint.analysis.flow.effects import Call, Inputs, calls_in, places_in
 from looplint.analysis.flow.graph import Edge, Label, Step, reach
 from looplint.analysis.flow.places import Place
-from looplint.analysis.names.values import Class, Constant
+from looplint.analysis.names.targets import passed
+from looplint.analysis.names.values import Class, Constant, Function
 from looplint.libraries.api import INERT, Role
-from looplint.source.syntax import walk
+from looplint.source.syntax import is_spread, last_name, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.names.frames import Frame
 
 HasItem = Callable[[Inputs], object]
+MAX_BRANCHES = 1  # under more `if`s than this, a helper's code is taken to be for a rare case
+_OUTCOMES = {"True": Label.TRUE, "False": Label.FALSE, "None": Label.FALSE}
+_OTHER = {Label.TRUE: Label.FALSE, Label.FALSE: Label.TRUE}
 
 
 class Helper:
@@ -96,10 +101,35 @@ def helpers_of(query: Call, has_item: HasItem) -> Iterator[tuple[Helper, Call]]:
 
 
 def is_usual(query: Call, has_item: HasItem) -> bool:
-    """Below the first helper nothing shows how often a branch is taken, so the query must be in none."""
-    return not any(each.step.conditions for each in query.chain[2:]) and all(
-        helper.makes(call) for helper, call in helpers_of(query, has_item)
-    )
+    """Nothing shows how often a branch is taken, so only the first helper may have one on the way."""
+    depths = [len(ifs_around(each.step)) for each in query.chain[1:]]
+    if sum(depths[:1]) > MAX_BRANCHES or any(depths[1:]):
+        return False
+    return all(helper.makes(call) for helper, call in helpers_of(query, has_item))
+
+
+def doubts_about(step: Step, path: Sequence[str], function: Function | None, call: cst.Call | None) -> int:
+    """How many of a helper's `if`s may keep an ordinary row from a step that loads these relations."""
+    names = {*path, *(f"{each}_id" for each in path)}
+    doubts = 0
+    for operands in ifs_around(step):
+        flags = [(test, _flag_outcome(test, function, call)) for test in operands]
+        if any(given and needs(step, test, _OTHER[given]) for test, given in flags):
+            return MAX_BRANCHES + 1
+        tests = (test.node for test, given in flags if test.node and not given)
+        doubts += any(names.isdisjoint(map(last_name, walk(each))) for each in tests)
+    return doubts
+
+
+def _flag_outcome(test: Step, function: Function | None, call: cst.Call | None) -> Label | None:
+    """How the test of a parameter comes out, where the call or its default gives a plain constant."""
+    if function is None or call is None or type(test.node) is not cst.Name or is_spread(call):
+        return None
+    name, scope = test.node.value, function.scope
+    if name not in scope.parameters_by_name or len(scope.bindings(name)) > 1:
+        return None
+    given = passed(function, call).get(name) or scope.parameters_by_name[name].default
+    return _OUTCOMES.get(given.value) if type(given) is cst.Name else None
 
 
 def _ways_past(step: Step) -> Iterator[tuple[Step, set[Step]]]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
+from looplint.analysis.facts.sizes import Size, size_of
 from looplint.analysis.facts.state.variables import comprehension_of
 from looplint.analysis.facts.work import reads
 from looplint.analysis.flow.cycles import making
@@ -48,7 +49,16 @@ def find(loop: Loop) -> EagerLoad | None:
     load = _load(loop, _made_just_before(loop, node) if type(node) is cst.Name else node)
     if load is None or _is_snapshot(loop, load):
         return None
+    if load.items == "item" and _is_in_memory(loop, load.source):
+        return None
     return None if load.items == "row" and (_keeps_every_item(loop) or _reads_the_schema(loop)) else load
+
+
+def _is_in_memory(loop: Loop, source: cst.BaseExpression) -> bool:
+    """A list of what a dict or another list holds adds only references, unless that is shown to be data."""
+    is_view = type(source) is cst.Call and last_name(source) in (*iteration.VIEWS, "filter")
+    size = size_of(loop.frame, source)
+    return size <= Size.CONFIGURED or (is_view and size is not Size.DATA)
 
 
 def _reads_the_schema(loop: Loop) -> bool:

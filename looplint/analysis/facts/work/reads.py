@@ -16,7 +16,8 @@ from looplint.libraries import storage
 from looplint.libraries.api import Role
 from looplint.source.syntax import argument, code_of, is_spread, keywords, last_name, texts_in, walk
 
-_LOCKS_OR_SHUFFLES = re.compile(r"(?i)for[ _]update|order_by\(['\"]\?")
+_LOCKS = re.compile(r"(?i)for[ _]update")
+_LOCKS_OR_SHUFFLES = re.compile(_LOCKS.pattern + r"|order_by\(['\"]\?")
 
 
 class Medium(StrEnum):
@@ -111,6 +112,10 @@ def is_live(call: Call) -> bool:
         or storage.is_volatile(text)
         or any(folder in text for folder in storage.LIVE_FOLDERS)
     )
+
+
+def locks_rows(call: Call) -> bool:
+    return bool(_LOCKS.search(code_of(call.node)))
 
 
 def _texts_of(call: Call) -> list[str]:

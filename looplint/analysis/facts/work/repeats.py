@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
+from looplint.analysis.facts.branches import is_for_a_fault
 from looplint.analysis.facts.one_offs import is_one_off
 from looplint.analysis.facts.sizes import Size, size_of_loop
 from looplint.analysis.facts.work import invariance, passes, reads, rereads
@@ -48,6 +49,7 @@ def _is_wasted(loop: Loop, call: Call, medium: Medium) -> bool:
     return (
         invariance.is_same_each_pass(loop, call, call.inputs)
         and passes.is_routine(loop, call)
+        and not is_for_a_fault(call.step)
         and not reads.is_live(call)
         and not (medium is Medium.FILE and reads.is_of_credentials(call))
         and not _is_watched(loop, call)

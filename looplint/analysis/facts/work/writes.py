@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
+from looplint.analysis.facts.branches import is_for_a_fault
 from looplint.analysis.facts.one_offs import is_one_off
 from looplint.analysis.facts.sizes import Size, size_of_loop
 from looplint.analysis.facts.work import invariance, passes, reads
@@ -51,7 +52,9 @@ def find(loop: Loop) -> list[ItemWrite]:
     found: dict[cst.CSTNode, ItemWrite] = {}
     for call in passes.own_calls(loop):
         write = _commit(loop, call) or _row_write(loop, call) or _file_write(loop, call)
-        if write and passes.is_recurrent(loop, call) and not loop.items.is_periodic(call.step):
+        if not write or not passes.is_recurrent(loop, call) or loop.items.is_periodic(call.step):
+            continue
+        if not passes.is_for_a_match(loop, call) and not is_for_a_fault(call.step):
             found.setdefault(call.site.node, write)
     return (
         []
