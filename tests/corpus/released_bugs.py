@@ -46,10 +46,11 @@ def lines_of(function, file):
 
 def is_flagged(bug, version):
     folder = release(bug.package, version)
-    lines = lines_of(bug.function, folder / bug.path)
-    return any(
-        each["code"] in bug.codes.split(",") and each["line"] in lines for each in check(folder, bug.path)
-    )
+    # Where the fix moved the code, a path or a function is written as `before>after`.
+    side = 0 if version == bug.faulty else -1
+    path, function = bug.path.split(">")[side], bug.function.split(">")[side]
+    lines = lines_of(function, folder / path)
+    return any(each["code"] in bug.codes.split(",") and each["line"] in lines for each in check(folder, path))
 
 
 def result_of(bug):
@@ -64,9 +65,13 @@ def score(results):
 
 
 def main():
-    argparse.ArgumentParser(description=__doc__).parse_args()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="*", help="groups or packages to lint; by default, all")
+    only = set(parser.parse_args().only)
     results = {}
     for bug in read_record():
+        if only and not only & {bug.group, bug.package}:
+            continue
         results[bug] = result_of(bug)
         print(f"{results[bug]:12} {bug.codes:12} {bug.package} {bug.faulty} {bug.function}", flush=True)
     for group in sorted({bug.group for bug in results}):
