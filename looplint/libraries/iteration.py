@@ -1,6 +1,7 @@
 """What iterates lazily, what changes a collection's size, and what keeps a function for later."""
 
 import re
+from collections import Counter, OrderedDict, defaultdict, deque
 
 
 def _names(text: str) -> frozenset[str]:
@@ -35,13 +36,22 @@ COLLECTION_KINDS = {
 }
 # Mappings whose iteration runs over a copy of their keys.
 SNAPSHOT_MAPPINGS = _names("environ")
+# What code calls an email message or a data frame. Their keys, too, are a copy.
+SNAPSHOT_NAMES = _names("msg message mail email df frame dataframe")
+COPIERS = _names("copy deepcopy")
+BUILTIN_MEMBERS = frozenset(
+    {"iteritems", "iterkeys", "itervalues", "has_key"}.union(
+        *map(dir, (list, set, deque, Counter, OrderedDict, defaultdict))
+    )
+)
 SNAPSHOT_CLASSES = _names("ConfigObj")
 # An `email.message.Message`, where a handler inherits it from `http.server`. Deleting makes a new list.
 INHERITED_SNAPSHOTS = _names("headers")
 # The attribute or the key by which one item is told from all others.
-IDENTITY = re.compile(r'(?:\[")?_?(?:id|pk|uuid|uid|guid|key|name)(?:"\])?')
+IDENTITY = re.compile(r"(?i)(?:get)?_?(?:id|pk|uuid|uid|guid|arn|key|slug|label|(?:user|file|host)?_?name)")
 # Decorators that only do something before and after the call.
 WRAPS_IN_PLACE = re.compile(r"(?i)lock|synchroni|atomic|transaction|log|trace|timed|^callback$")
+COMMAND_LINES = _names("argv args arguments")
 SPLITTING_METHODS = _names("split rsplit splitlines readlines")
 # String methods that make a new key from an old one.
 RESPELLING_METHODS = _names(

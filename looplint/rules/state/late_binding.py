@@ -31,7 +31,8 @@ def validators(limits):
   yielded request is reported, since a crawler queues it.
 - A value that is bound by a default argument or by `functools.partial`.
 - Work that the pass waits for, and closures given to a call that is not known to keep them.
-- A `map` or `filter` that goes to a call which may run through it, such as a constructor.
+- A `map` or `filter` that goes to a call which may run through it, such as a constructor, and a method
+  of that name, which may apply the function at once.
 - Totals and flags that the passes share on purpose.
 
 ## Fix

@@ -29,9 +29,11 @@ def drop_expired(sessions, now):
 - A new value for a key that may be there already.
 - A list that grows as a work queue, and an item that is added and taken out again in one pass.
 - Taking the item after the current one out of a list, or cutting off its tail.
-- A skip that loses nothing: in a search for the one item with some id, or in a list that an outer
-  loop goes over until it is empty.
+- A skip that loses nothing: in a search for the one item with some id or name, or in a list that an
+  outer loop goes over until it is empty.
 - A helper under an unknown decorator, which may put the call off.
+- A change by key to an object of unknown type that is used as no dict can be, or is named like an email
+  message or a data frame.
 - Classes with their own way of iterating, unless it is seen to hand out the changed collection.
 
 ## Fix

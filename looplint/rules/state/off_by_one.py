@@ -20,8 +20,9 @@ def gaps(times):
 ## Silent on
 
 - Slices, and a look-ahead that a test of the position or an `except IndexError` guards.
-- The item after a keyword or a kind of token, the next field of text that the function has split, or
-  several items on from a tested one: the format provides it.
+- A look-ahead that only some items lead to, such as a keyword: the format may provide the next one. It
+  is reported in a command line that the loop only reads. So it is if the item is only compared with a
+  character, a number or `None`, and is no field of text that the function has split.
 - Dicts, and sequences that change size in the loop.
 - Loops that take two or more items at a time.
 

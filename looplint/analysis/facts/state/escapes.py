@@ -110,7 +110,7 @@ class Escapes:
         name, frame = last_name(call), self._loop.frame
         target = frame.target(call)
         keyword = given.keyword.value if given.keyword else ""
-        if keyword == "key":
+        if keyword == "key" or _applies_at_once(call):
             return None
         if target.helper and target.function:
             names = [each for each, value in passed(target.function, call).items() if value is given.value]
@@ -251,6 +251,12 @@ class Escapes:
             if type(node) is cst.Call and _settles(node):
                 return True
         return False
+
+
+def _applies_at_once(call: cst.Call) -> bool:
+    """Only the built-in `map` and `filter` are known to be lazy. Those of a table mostly are not."""
+    owner = call.func.value if type(call.func) is cst.Attribute else None
+    return last_name(call) in iteration.APPLYING_ITERATORS and last_name(owner) != "itertools" and bool(owner)
 
 
 def _settles(call: cst.Call) -> bool:

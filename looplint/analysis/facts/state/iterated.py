@@ -149,5 +149,8 @@ def _is_replaced(loop: Loop, original: cst.CSTNode, aliasing: Step) -> bool:
     steps = [aliasing, *later]
     if variables.is_rebound(original, variables.bound_in(steps)):
         return True
-    place = place_of(original) or ()
-    return len(place) > 1 and any(write.place == place for step in steps for write in step.writes)
+    drawn_on = _behind_call(loop, Iterated(original), original) if type(original) is cst.Call else ()
+    places = {
+        place for place in (place_of(original), *(each.place for each in drawn_on)) if len(place or ()) > 1
+    }
+    return any(write.place in places for step in steps for write in step.writes)

@@ -11,7 +11,7 @@ from looplint.analysis.flow.places import place_of
 from looplint.analysis.names.scopes import Binding, Bound
 from looplint.analysis.names.values import Class, External, Instance
 from looplint.libraries import iteration
-from looplint.source.syntax import last_name
+from looplint.source.syntax import last_name, positional, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.names.frames import Frame
@@ -56,6 +56,20 @@ def _is_section(frame: Frame, node: cst.CSTNode) -> bool:
     """The sections of a configuration object are of its own kind."""
     holders = _bindings(frame, node.value) if type(node) is cst.Subscript else []
     return any(last_name(each.node) in iteration.SNAPSHOT_CLASSES for each in holders)
+
+
+def may_be_no_dict(frame: Frame, node: cst.CSTNode) -> bool:
+    """A mapping that is named like one that copies its keys, or is used as no dict can be."""
+    for binding in _bindings(frame, node):
+        if type(binding.node) is cst.Call and last_name(binding.node) in iteration.COPIERS:
+            node = next(iter(positional(binding.node)), node)
+    place = place_of(node)
+    return last_name(node) in iteration.SNAPSHOT_NAMES or any(
+        type(each) is cst.Attribute
+        and place_of(each.value) == place
+        and each.attr.value not in iteration.BUILTIN_MEMBERS
+        for each in (walk(frame.scope.function) if frame.scope.function else ())
+    )
 
 
 def is_split_text(frame: Frame, node: cst.CSTNode) -> bool:

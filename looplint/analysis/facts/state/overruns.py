@@ -6,7 +6,6 @@ keeping the index as a distance from the length, and settles each test that comp
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -22,7 +21,8 @@ from looplint.analysis.flow.graph import Kind, Label, Step
 from looplint.analysis.flow.places import contains, place_of
 from looplint.caching import cached_property
 from looplint.deferred import dataclass
-from looplint.source.syntax import COMPREHENSIONS, children, code_of, dotted_name, literal_text, quote, walk
+from looplint.libraries import iteration
+from looplint.source.syntax import COMPREHENSIONS, children, code_of, dotted_name, last_name, quote, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 _CATCHES_INDEX_ERROR = frozenset({"IndexError", "LookupError", "KeyError", "Exception", "BaseException"})
 _FURTHEST = 4  # how far from the length an index is followed
 _CHOICES = (cst.IfExp, cst.BooleanOperation, cst.Lambda, *COMPREHENSIONS)
-_KEYWORD = re.compile(r"[^-\w]*[^\W\d]{2}")
 _EITHER = frozenset({True, False})
 
 
@@ -214,17 +213,33 @@ class _LastPass:
             for write in loop.dataflow.writes_to(place)
         ):
             return False
-        return self._gets_that_far() and not self._is_next_field(step, access)
+        return self._gets_that_far() and not self._may_be_provided(step, access)
 
-    def _is_next_field(self, step: Step, access: cst.Subscript) -> bool:
-        """In split text, or several items on, a keyword has its fields after it: the format sees to that."""
+    def _may_be_provided(self, step: Step, access: cst.Subscript) -> bool:
+        """A look-ahead that only some items lead to is a fault only if the last item can be one of them."""
+        loop, offset = self._loop, self._offset(access)
+        if self._limit.distance >= 0 or (type(loop.node) is cst.While and offset <= 0):
+            return False
+        if offset == 1 and self._reads_a_command_line(access):
+            return False
+        filters = (test for test in loop.steps if test.is_test and loop.controls(test, step))
+        tests = [
+            test.node
+            for test in (*step.conditions[len(loop.head.conditions) :], *filters)
+            if test.node and not self._tells_position(test.node, self._position_names)
+        ]
+        has_format = offset > 1 or is_split_text(loop.frame, access.value)
+        return bool(tests) and (has_format or not all(map(_may_hold_for_any_item, tests)))
+
+    def _reads_a_command_line(self, access: cst.Subscript) -> bool:
+        """A user can end it with any option. One that the loop edits has been through its parser."""
+        writes = self._loop.dataflow.writes_to(place_of(access.value) or ())
+        is_edited = any(write.change is not Change.TOUCH for write in writes)
+        return last_name(access.value) in iteration.COMMAND_LINES and not is_edited
+
+    def _offset(self, access: cst.Subscript) -> int:
         term = self._terms.of(cst.ensure_type(access.slice[0].slice, cst.Index).value)
-        has_format = (term is not None and term.offset > 1) or is_split_text(self._loop.frame, access.value)
-        is_ahead = self._limit.distance < 0 and (
-            type(self._loop.node) is not cst.While or (term is not None and term.offset > 0)
-        )
-        tests = step.conditions[len(self._loop.head.conditions) :]
-        return is_ahead and bool(tests) and (has_format or any(_asks_for_a_kind(each.node) for each in tests))
+        return term.offset if term else 0
 
     def _is_also_read(self, access: cst.Subscript) -> bool:
         values = (step.node.value for step in self._loop.steps if type(step.node) is cst.Assign)
@@ -240,14 +255,15 @@ class _LastPass:
         return any(step is limit.start and distance == limit.distance for step, distance, _ in earlier)
 
 
-def _asks_for_a_kind(test: cst.CSTNode | None) -> bool:
-    """A keyword, or the type of a token, has a grammar behind it. A user types an option or a character."""
+def _may_hold_for_any_item(test: cst.CSTNode) -> bool:
+    """Text can end in any character, and a series in any number. Other tests may know of a grammar."""
     match test:
-        case cst.Attribute() | cst.Call(func=cst.Name(value="isinstance")):
-            return True
-        case cst.Comparison(left=cst.Attribute(), comparisons=[right]):
-            return isinstance(right.operator, cst.Equal | cst.Is | cst.In)
-    return any(_KEYWORD.match(literal_text(each) or "") for each in (walk(test) if test else ()))
+        case cst.Comparison(left=cst.Name() | cst.Subscript(), comparisons=[right]):
+            other = right.comparator
+            if type(other) is cst.SimpleString:
+                return len(other.evaluated_value) == 1
+            return type(other) in (cst.Integer, cst.Float) or last_name(other) == "None"
+    return False
 
 
 def _is_unconditional(step: Step) -> bool:

@@ -12,15 +12,15 @@ from looplint.analysis.comparisons import NEGATIONS
 from looplint.analysis.facts.state import counters, iterated, variables
 from looplint.analysis.facts.state.arguments import as_called
 from looplint.analysis.facts.state.iterated import Iterated
-from looplint.analysis.facts.state.kinds import Collection
+from looplint.analysis.facts.state.kinds import Collection, kind_of, may_be_no_dict
 from looplint.analysis.flow.effects import Call, Change, Write
 from looplint.analysis.flow.graph import Kind, Label, Step
 from looplint.analysis.flow.places import ANY_ITEM, contains, place_of
 from looplint.analysis.names import usage
-from looplint.analysis.names.values import NONE
+from looplint.analysis.names.values import Constant
 from looplint.deferred import dataclass
 from looplint.libraries import iteration, waiting
-from looplint.source.syntax import code_of, dotted_name, last_name, positional, unpack, walk
+from looplint.source.syntax import code_of, dotted_name, last_name, literal_text, positional, unpack, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -162,7 +162,7 @@ class _Resizes:
         if ANY_ITEM in source.place and not self._spells_source(write):
             return None  # `groups[a]` need not be `groups[b]`
         kind = iterated.kind(self._loop, source)
-        if kind is Collection.CUSTOM:
+        if kind is Collection.CUSTOM or self._is_of_a_doubtful_mapping(write):
             return None
         if is_item:
             is_added = kind is not Collection.LIST and not source.is_by_index and self._stores_new_key(write)
@@ -170,6 +170,12 @@ class _Resizes:
         if write.change is Change.SHRINK or (kind is Collection.SET and _is_subtraction(write.node)):
             return self._of_removal(write, kind)
         return None if source.is_by_index else self._of_addition(write, kind)
+
+    def _is_of_a_doubtful_mapping(self, write: Write) -> bool:
+        """Many classes take `del x[key]`, and only a dict minds it while its keys are read."""
+        frame, node = self._loop.frame, self._source.node
+        is_by_key = type(write.node) in (cst.Del, cst.Assign) or last_name(write.node) == "pop"
+        return is_by_key and kind_of(frame, node) is Collection.UNKNOWN and may_be_no_dict(frame, node)
 
     def _spells_source(self, write: Write) -> bool:
         changed = write.node.func if type(write.node) is cst.Call else write.node
@@ -190,7 +196,7 @@ class _Resizes:
             return None
         if self._cuts_the_tail(write) or self._takes_a_later_item(write) or self._is_only_match(write):
             return None
-        if kind is Collection.LIST and self._is_swept_until_empty():
+        if (kind is Collection.LIST or method == "remove") and self._is_swept_until_empty():
             return None
         return Outcome.SKIPS if kind is Collection.LIST else Outcome.SKIPS_OR_RAISES
 
@@ -219,15 +225,14 @@ class _Resizes:
         loop = self._loop
         for test, left, operator, right in _comparisons_that_hold(loop, write.step):
             for own, sought in ((left, right), (right, left)):
-                place = place_of(own)
-                if not place or place[0] not in self._items() or not place_of(sought):
+                if self._items().isdisjoint(variables.names_in(own)):
                     continue
-                is_one = (operator is cst.Is and len(place) == 1) or (
-                    operator is cst.Equal and len(place) > 1 and iteration.IDENTITY.fullmatch(place[-1])
+                is_one = (operator is cst.Is and type(own) is cst.Name and place_of(sought)) or (
+                    operator is cst.Equal and iteration.IDENTITY.fullmatch(_field_in(own))
                 )
-                is_fixed = loop.frame.value(sought) != NONE and not variables.is_rebound(
-                    sought, self._rebound()
-                )
+                value = loop.frame.value(sought)
+                is_blank = type(value) is Constant and not value.value
+                is_fixed = not is_blank and variables.names_in(sought).isdisjoint(self._rebound())
                 others = (each for each in loop.steps if each.kind is Kind.ACTION)
                 if is_one and is_fixed and all(_hangs_on(loop, each, test) for each in others):
                     return True
@@ -478,6 +483,21 @@ def _comparisons_that_hold(
         holding = {edge for edge in test.edges if edge.label is label}
         if step not in loop.reached_from(loop.head, holding.__contains__):
             yield test, test.node.left, operator, right.comparator
+
+
+def _field_in(node: cst.CSTNode) -> str:
+    """The `name` of `user.name`, `user["name"]` or `user.get("name")`."""
+    match node:
+        case cst.Attribute(attr=field):
+            return field.value
+        case (
+            cst.Subscript(slice=[cst.SubscriptElement(slice=cst.Index(value=key))])
+            | cst.Call(func=cst.Attribute(attr=cst.Name(value="get")), args=[cst.Arg(value=key), *_])
+        ):
+            return literal_text(key) or ""
+        case cst.Call(func=cst.Attribute(attr=method), args=[]):
+            return method.value
+    return ""
 
 
 def _hangs_on(loop: Loop, step: Step, test: Step) -> bool:
