@@ -52,7 +52,7 @@ SIGNALS_ITSELF = frozenset({"os.kill", "os.getpid"})  # together in one statemen
 CHILD_POLL = Glance(cure="wait for the child with `wait(timeout=...)`")
 # ZeroMQ also raises this once a socket's own timeout is up, so only a flag shows that a call did not wait.
 ALSO_ON_TIMEOUT = frozenset({"Again"})
-NO_WAIT_FLAGS = frozenset({"NOBLOCK", "DONTWAIT"})
+NO_WAIT_FLAGS = frozenset({"NOBLOCK", "DONTWAIT", "MSG_DONTWAIT", "WNOHANG", "AI_NUMERICHOST"})
 # Only a call that did not wait raises these, whatever it is.
 WOULD_BLOCK = Glance(
     takes=True,

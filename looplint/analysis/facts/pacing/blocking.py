@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import libcst as cst
 
 from looplint.analysis.facts.pacing import detours, durations, origins, services, spins
-from looplint.analysis.facts.pacing.glances import glance_of
+from looplint.analysis.facts.pacing.glances import glance_of, has_no_wait_flag
 from looplint.analysis.facts.pacing.hunches import Hunches, Vague, truth
 from looplint.analysis.facts.pacing.idling import Outcome
 from looplint.analysis.flow.effects import Call
@@ -67,7 +67,7 @@ def _is_excused(call: Call) -> bool:
         return True
     inner = call.chain[-1]
     if call.role is not Role.SLEEP:
-        return _is_seen_to_be_ready(inner)
+        return has_no_wait_flag(call) or _is_seen_to_be_ready(inner)
     return _is_last_pause(inner.step) or _has_an_awaited_twin(inner)
 
 

@@ -9,7 +9,7 @@ from looplint.analysis.names.values import NONE, Constant
 from looplint.libraries import waiting
 from looplint.libraries.api import Parameter, Role
 from looplint.libraries.waiting import Glance
-from looplint.source.syntax import argument, is_spread, walk
+from looplint.source.syntax import argument, is_spread, last_name, walk
 
 _ZEROES = (Constant(0), Constant(False))
 
@@ -29,6 +29,10 @@ def glance_of(call: Call) -> Glance | None:
     if call.role is Role.SHRINK:
         return waiting.CONTAINER_TAKES.get(call.name)
     return waiting.CHILD_POLL if _is_child_poll(call, node) else None
+
+
+def has_no_wait_flag(call: Call) -> bool:
+    return any(last_name(node) in waiting.NO_WAIT_FLAGS for node in walk(call.node))
 
 
 def _is_at_once(call: Call, node: cst.Call, glance: Glance) -> bool:

@@ -12,7 +12,7 @@ from looplint.analysis.facts.pacing.hunches import Vague
 from looplint.analysis.facts.pacing.idling import Outcome
 from looplint.analysis.facts.retry import statuses
 from looplint.analysis.flow.effects import Call, Change, Write, calls_in, places_in
-from looplint.analysis.flow.graph import Edge, Graph, Step
+from looplint.analysis.flow.graph import Edge, Graph, Kind, Step
 from looplint.analysis.flow.places import overlaps, place_of
 from looplint.analysis.names import iterables
 from looplint.analysis.names.values import NONE
@@ -91,7 +91,7 @@ def _ends_with_a_success(loop: Loop, question: Call) -> bool:
     is_plain = all(
         atom.literal in (None, NONE) for test in loop.region.guard if (atom := loop.finder.atoms.get(test))
     )
-    return is_assigned and is_plain and any(retry.call.step.is_guarded for retry in loop.retry.retries)
+    return is_assigned and is_plain and any(step.kind is Kind.HANDLER for step in loop.steps)
 
 
 def _counts_polls(loop: Loop) -> bool:

@@ -15,6 +15,7 @@ import libcst as cst
 
 from looplint.analysis.facts.pacing import choices
 from looplint.analysis.facts.pacing.hunches import Hunch, Hunches, Vague, truth
+from looplint.analysis.facts.state.kinds import Collection, kind_of
 from looplint.analysis.flow.cycles import atom_of
 from looplint.analysis.flow.effects import Call, Change, Write
 from looplint.analysis.flow.graph import Edge, Graph, Kind, Label, Step
@@ -23,7 +24,7 @@ from looplint.analysis.names.values import NONE, Constant
 from looplint.caching import cached_property
 from looplint.libraries import exceptions
 from looplint.libraries.api import Role
-from looplint.source.syntax import code_of
+from looplint.source.syntax import code_of, last_name
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -114,7 +115,7 @@ class Search:
                 outcome: Outcome | None = Outcome(dict(inside.known).get(_RESULT), inside.raises)
             else:
                 outcome = self._judge.outcome(call, hunches.of(call.receiver) is Vague.EMPTY)
-            if outcome is None or (outcome.raises and hunches.of(call.receiver) is Vague.SOMETHING):
+            if outcome is None or (outcome.raises and _may_hold_something(call, hunches, trail)):
                 return
             if outcome.is_look:
                 trail = trail._replace(looks=trail.looks | {call})
@@ -175,6 +176,8 @@ class Search:
         step = trail.step
         is_done = step is not self._loop.next_item and truth(known.get(step.source)) is False
         if not is_done and any(map(self._judge.is_progress, step.reading.writes)):
+            return
+        if not is_done and step is not self._loop.next_item and _may_wait_for_items(step):
             return
         known[step.source] = Vague.EMPTY
         wanted = Label.FALSE if is_done else Label.TRUE
@@ -237,6 +240,20 @@ def _depends_on(key: Hashable, write: Write) -> bool:
     if isinstance(key, _Tested):
         return any(overlaps(write.place, place) for place in key.step_places)
     return isinstance(key, tuple) and overlaps(write.place, key)
+
+
+def _may_hold_something(take: Call, hunches: Hunches, trail: Trail) -> bool:
+    """A container that has been tested on the way is not popped in vain."""
+    is_tested = any(place_of(take.receiver) in test.reading.reads for test in trail.tests)
+    return hunches.of(take.receiver) is Vague.SOMETHING or (take.role is Role.SHRINK and is_tested)
+
+
+def _may_wait_for_items(next_item: Step) -> bool:
+    """As `for line in child.stdout` does. A collection is known by its making, or by a plural name."""
+    items = next_item.source.node if next_item.source else None
+    if items is None or not place_of(items) or last_name(items).lower().endswith("s"):
+        return False
+    return kind_of(next_item.frame, items) in (Collection.UNKNOWN, Collection.CUSTOM)
 
 
 def _is_telling(trail: Trail) -> bool:

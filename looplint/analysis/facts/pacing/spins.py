@@ -9,7 +9,7 @@ import libcst as cst
 
 from looplint.analysis.facts.exposure import Exposure, exposure
 from looplint.analysis.facts.pacing import choices, idling, services
-from looplint.analysis.facts.pacing.glances import glance_of
+from looplint.analysis.facts.pacing.glances import glance_of, has_no_wait_flag
 from looplint.analysis.facts.pacing.hunches import Vague
 from looplint.analysis.facts.pacing.idling import Outcome
 from looplint.analysis.facts.termination import reads
@@ -23,7 +23,7 @@ from looplint.caching import cached_property
 from looplint.deferred import dataclass
 from looplint.libraries import waiting
 from looplint.libraries.api import Role
-from looplint.source.syntax import argument, code_of, last_name, positional, quote, walk
+from looplint.source.syntax import argument, code_of, last_name, positional, quote
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -175,6 +175,8 @@ class SpinJudge(idling.Judge):
         return is_outside and not choices.switches_a_pause(loop, edge)
 
     def _watches(self, test: Step) -> bool:
+        if test.frame is self.loop.frame and any(map(self._is_own_record, test.reading.reads)):
+            return False
         return any(self._is_outside(test, place) for place in places_in(choices.sources_of(self.loop, test)))
 
     def _is_outside(self, step: Step, place: Place) -> bool:
@@ -185,6 +187,12 @@ class SpinJudge(idling.Judge):
         if step.frame is not self.loop.frame:
             return len(place) > 1 and place[0] == step.frame.scope.receiver
         return exposure(self.loop, place) >= Exposure.HANDED_ON
+
+    def _is_own_record(self, place: Place) -> bool:
+        """A local that the loop fills in, as with `finished[at] = True`."""
+        writes = self.loop.dataflow.writes_to(place[:1])
+        is_filled_in = any(each.change is Change.EDIT for each in writes)
+        return is_filled_in and exposure(self.loop, place) < Exposure.HANDED_ON
 
 
 class _PutBackJudge(SpinJudge):
@@ -318,13 +326,9 @@ def _is_told_it_would_block(call: Call) -> bool:
         and edge.target.catches
         and set(edge.target.catches) <= {*waiting.WOULD_BLOCK.raises, "InterruptedError"}
         and edge.target.catches != ("InterruptedError",)
-        and (waiting.ALSO_ON_TIMEOUT.isdisjoint(edge.target.catches) or _has_no_wait_flag(call))
+        and (waiting.ALSO_ON_TIMEOUT.isdisjoint(edge.target.catches) or has_no_wait_flag(call))
         for edge in call.step.edges
     )
-
-
-def _has_no_wait_flag(call: Call) -> bool:
-    return any(last_name(node) in waiting.NO_WAIT_FLAGS for node in walk(call.node))
 
 
 def _how_telling(look: Call) -> tuple[int, int]:
