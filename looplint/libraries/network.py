@@ -204,7 +204,7 @@ PIPE = "subprocess.PIPE"
 # With no timeout, these fail once the system has used up its own tries.
 ENDED_BY_THE_SYSTEM = frozenset({"socket.socket().connect", "socket.socket().connect_ex"})
 CHILDREN = ("subprocess.", "asyncio.subprocess.", "os.")
-CHILD_CONTROLS = frozenset({"kill", "terminate", "send_signal", "poll"})
+CHILD_CONTROLS = frozenset({"kill", "terminate", "send_signal", "poll", "pid"})
 STATUS_ATTRIBUTES = frozenset({"status", "status_code", "code", "getcode"})
 # Where a reply's body repeats the HTTP status. A bare "code" or "status" is mostly the service's own.
 STATUS_KEYS = frozenset(

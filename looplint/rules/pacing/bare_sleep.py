@@ -32,8 +32,10 @@ def invite(mailer, guests):
 ## Silent on
 
 - Sampling and animation, where the pause is the purpose and the item feeds no work.
+- Tests, and a generator that does nothing but hand its items on slowly.
 - A pause on failure only, one that the server dictates, or the remainder of a period.
-- An awaited sleep of under 10 ms, and a poll that goes over the same items until none is left.
+- An awaited sleep of up to 10 ms, or one with no length.
+- A poll that goes over the same items until none is left.
 - One pause for each batch or page, and loops over a few constants.
 
 ## Fix

@@ -30,8 +30,10 @@ def keep_fresh(cache, stop):
 - Ticks of under 5 s, by their value, their default or a `min`.
 - A sleep of unknown length on a path that also waits in some other way, that is kept in
   milliseconds, or that lies more than one helper down.
-- A `running` or `stopped` that is asked of something else, such as a remote job.
-- `Event.wait`, and an awaited sleep in a file that cancels its tasks.
+- A `running` or `stopped` that is asked of something else, such as a remote job, or of another object
+  that the loop only waits for.
+- `Event.wait`, an awaited sleep in a file that cancels its tasks, and a sleep in a file whose signal
+  handler raises or exits.
 
 ## Fix
 
@@ -56,6 +58,8 @@ if TYPE_CHECKING:
 def check(loop: Loop) -> Iterator[Fault]:
     for sleep in loop.pacing.deaf_sleeps:
         delay = f"up to {sleep.seconds:g} s" if sleep.seconds else "as long as the sleep lasts"
+        if sleep.is_repeated:
+            delay = "as long as the inner loop runs"
         wait = (
             f"`{sleep.event}.wait(seconds)`" if sleep.event else "a `threading.Event`, with `wait(seconds)`"
         )

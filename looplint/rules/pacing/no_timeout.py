@@ -37,7 +37,7 @@ def versions(hosts):
 - A library whose default depends on its version, if the project pins none.
 - An awaited call under a timeout scope such as `asyncio.timeout`.
 - A helper whose result is cached.
-- A child process that keeps the terminal.
+- A child process that keeps the terminal, and a `wait` that only reaps one whose output has been read.
 - A call that is several helpers down, and that they make only under conditions.
 
 ## Fix

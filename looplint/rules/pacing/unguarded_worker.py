@@ -42,6 +42,7 @@ def start(jobs, stop):
 - Work under `except Exception`, in the loop or in a helper.
 - A handler round the loop that passes the failure on, and a caller that starts the loop again.
 - Functions that serve no queue and that the file does not start as a thread or a task.
+- Bookkeeping, and a function whose future someone keeps.
 - Loops that end with their data, or with their first success.
 """
 

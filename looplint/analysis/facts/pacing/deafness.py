@@ -31,6 +31,7 @@ class DeafSleep:
     seconds: float | None
     check: Step
     event: str  # the signal, if it can be waited on
+    is_repeated: bool  # by an inner `while`, which does not listen either
 
 
 def find(loop: Loop) -> list[DeafSleep]:
@@ -42,11 +43,13 @@ def find(loop: Loop) -> list[DeafSleep]:
         return []
     found: dict[Call, DeafSleep] = {}
     for sleep in sleeps:
-        if _has_its_own_check(loop, sleep, checks) or _can_be_cancelled(sleep):
+        if _has_its_own_check(loop, sleep, checks) or _can_be_cut_short(sleep):
             continue
         seconds = _seconds(loop, sleep)
         if seconds >= _LONG if seconds is not None else _is_only_pause(loop, sleep):
-            found.setdefault(sleep.site, DeafSleep(sleep, seconds, checks[0], _event(checks[0])))
+            inner = sleep.step.region
+            is_repeated = inner is not None and inner is not loop.region and type(inner.node) is cst.While
+            found.setdefault(sleep.site, DeafSleep(sleep, seconds, checks[0], _event(checks[0]), is_repeated))
     return list(found.values())
 
 
@@ -82,8 +85,18 @@ def _is_told(loop: Loop, check: Step) -> bool:
         return False  # a `running` that has to be asked for
     subject = check.node.left if type(check.node) is cst.Comparison else check.node
     subject = subject.expression if type(subject) is cst.Await else subject
+    if _watches_another(loop, subject):
+        return False
     copies = loop.dataflow.writes_to((subject.value,)) if type(subject) is cst.Name else []
     return any(_names_a_signal(each.value) for each in copies) if copies else _names_a_signal(subject)
+
+
+def _watches_another(loop: Loop, subject: cst.CSTNode) -> bool:
+    """A loop that does nothing but sleep while another object is `running` waits for that object's end."""
+    flag = subject.func if type(subject) is cst.Call else subject
+    is_own = type(flag) is not cst.Attribute or dotted_name(flag.value) == loop.frame.scope.receiver
+    has_work = any(services.is_work(call) and not call.step.is_test for call in loop.calls)
+    return not (is_own or has_work or _names_a_stop(subject))
 
 
 def _asks_about_another(call: Call) -> bool:
@@ -117,8 +130,11 @@ def _has_its_own_check(loop: Loop, sleep: Call, checks: list[Step]) -> bool:
     return any(step.is_test and not signals.isdisjoint(step.reading.reads) for step in region.members)
 
 
-def _can_be_cancelled(sleep: Call) -> bool:
-    return sleep.is_awaited and any(use.call for use in usage.uses(sleep.step.frame.module, "cancel"))
+def _can_be_cut_short(sleep: Call) -> bool:
+    """By the cancelling of its task, or by a signal handler that raises."""
+    if sleep.is_awaited:
+        return any(use.call for use in usage.uses(sleep.step.frame.module, "cancel"))
+    return usage.has_exiting_signal_handler(sleep.frame.module)
 
 
 def _seconds(loop: Loop, sleep: Call) -> float | None:
@@ -133,7 +149,7 @@ def _seconds(loop: Loop, sleep: Call) -> float | None:
 def _is_only_pause(loop: Loop, sleep: Call) -> bool:
     if sleep.step.region is not loop.region or any(link.step.conditions for link in sleep.chain[1:]):
         return False
-    if durations.is_in_milliseconds(sleep) or len(sleep.chain) > _NEAR:
+    if durations.is_in_milliseconds(sleep.frame, durations.length_of(sleep)) or len(sleep.chain) > _NEAR:
         return False
     is_timed = any(bound.limit is Limit.CLOCK for bound in loop.bounds.all)
     if is_timed and not any(map(services.is_work, loop.calls)):

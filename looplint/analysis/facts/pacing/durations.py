@@ -21,11 +21,17 @@ def length_of(pause: Call) -> cst.BaseExpression | None:
     return pause.node.args[0].value if type(pause.node) is cst.Call and pause.node.args else None
 
 
-def is_in_milliseconds(pause: Call) -> bool:
-    """A length that is kept in milliseconds."""
-    length = length_of(pause)
-    names = (literal_text(each) or last_name(each) for each in (walk(length) if length else ()))
-    return any(map(waiting.is_milliseconds, names))
+def is_in_milliseconds(frame: Frame, length: cst.CSTNode | None, links: int = 3) -> bool:
+    """By a name, or by a division, in the length or in what it was made from."""
+    for node in walk(length) if length else ():
+        is_division = type(node) is cst.BinaryOperation and type(node.operator) is cst.Divide
+        if is_division and number_of(frame.value(cst.ensure_type(node, cst.BinaryOperation).right)) == 1000:
+            return True
+        if waiting.is_milliseconds(literal_text(node) or last_name(node)):
+            return True
+        if links and any(is_in_milliseconds(*each, links - 1) for each in origins.assigned(frame, node)):
+            return True
+    return False
 
 
 def longest(frame: Frame, node: cst.CSTNode | None, links: int = origins.MAX_LINKS) -> float | None:

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
+from looplint.analysis.facts.pacing import durations
 from looplint.analysis.flow.cycles import is_failure
 from looplint.analysis.flow.effects import Call, Change, calls_in, places_in
 from looplint.analysis.flow.graph import Edge, Label, Step, reach
 from looplint.analysis.flow.places import place_of
 from looplint.analysis.names.values import number_of
 from looplint.analysis.scout.idioms import Prospect
+from looplint.analysis.signs.common import is_of_tests
 from looplint.deferred import dataclass
 from looplint.libraries import waiting
 from looplint.libraries.api import REMOTE, Role
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
 
 _WORK = REMOTE | {Role.UNKNOWN, Role.PROCESS, Role.LOCAL}
-_A_MOMENT = 0.01  # a shorter awaited sleep lets other tasks run, and is no throttle
+_A_MOMENT = 0.01  # an awaited sleep of up to this lets other tasks run, and is no throttle
 
 
 @dataclass(frozen=True)
@@ -45,13 +47,12 @@ def find_per_item(loop: Loop) -> FixedSleep | None:
         if type(call.node) is not cst.Call or not _is_fixed_sleep(loop, call):
             continue
         seconds = number_of(call.frame.value(argument(call.node, None, 0)))
-        gives_way = call.is_awaited and seconds is not None and seconds < _A_MOMENT
-        if seconds == 0 or gives_way or _keeps_a_beat(loop, call):
+        if seconds == 0 or _gives_way(call) or _keeps_a_beat(loop, call):
             continue
         take, work = piece_and_work()
         if (
             work
-            and not _is_simulated_latency(loop, work, call)
+            and not _is_simulated(loop, work)
             and loop.cycle([work, call.step], is_failure)
             and not loop.cycle([work], partial(_is_ruled_out, loop, call))
         ):
@@ -70,10 +71,17 @@ def _keeps_a_beat(loop: Loop, sleep: Call) -> bool:
     return any(write.change is Change.SHRINK for place in swept for write in loop.dataflow.writes_to(place))
 
 
-def _is_simulated_latency(loop: Loop, work: Step, sleep: Call) -> bool:
-    """An optional pause in a generator that does nothing but hand its items on."""
+def _gives_way(sleep: Call) -> bool:
+    """It is there to let other tasks or green threads run."""
+    length = durations.length_of(sleep)
+    longest = durations.longest(sleep.frame, length) if length else 0
+    return not length or (sleep.is_awaited and longest is not None and 0 < longest <= _A_MOMENT)
+
+
+def _is_simulated(loop: Loop, work: Step) -> bool:
+    """In a test, or in a generator that does nothing but hand its items on, the pause is the purpose."""
     is_idle = not any(call.role in _WORK and not call.may_be_constructor for call in loop.calls)
-    return work.reading.yields and is_idle and loop.is_conditional(sleep.step)
+    return (work.reading.yields and is_idle) or is_of_tests(loop.frame.module.source)
 
 
 def _is_fixed_sleep(loop: Loop, call: Call) -> bool:

@@ -10,6 +10,7 @@ import libcst as cst
 from looplint.analysis.facts.pacing import detours, offloading, origins, time_limits
 from looplint.analysis.facts.pacing.time_limits import Unlimited
 from looplint.analysis.flow.effects import Call
+from looplint.analysis.flow.places import place_of
 from looplint.analysis.names import members, usage
 from looplint.analysis.names.values import (
     NONE,
@@ -101,11 +102,21 @@ def _why_unlimited(call: Call, node: cst.Call, timeout: Timeout, origin: Origin 
 def _is_a_captured_child(call: Call, node: cst.Call, origin: Origin | None) -> bool:
     if origin is None:
         return _captures(call.frame, node)
+    if call.name == "wait" and _has_been_read(call.chain[-1]):
+        return False
     # A child that is watched or killed, if only by a timer, is merely being reaped here.
     return _captures(origin.frame, origin.node) and not any(
         type(use.node) is cst.Attribute and _is_made_at(use.frame.value(use.node.value), origin)
         for name in network.CHILD_CONTROLS
         for use in usage.uses(call.frame.module, name)
+    )
+
+
+def _has_been_read(wait: Call) -> bool:
+    """Whoever read the child's output to its end has done the waiting."""
+    child, earlier = place_of(wait.receiver), wait.step.frame.graph.steps[: wait.step.index]
+    return child is not None and any(
+        place[: len(child) + 1] == (*child, "stdout") for step in earlier for place in step.reading.reads
     )
 
 

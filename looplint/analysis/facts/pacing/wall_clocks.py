@@ -9,18 +9,19 @@ import libcst as cst
 
 from looplint.analysis.facts.pacing import choices, origins
 from looplint.analysis.flow.effects import Call, Change, Inputs, calls_in, places_in
-from looplint.analysis.flow.graph import Step
+from looplint.analysis.flow.graph import Label, Step
 from looplint.analysis.flow.places import place_of
 from looplint.analysis.names import usage
 from looplint.analysis.names.scopes import Bound
 from looplint.analysis.names.targets import passed
 from looplint.analysis.names.values import Function, name_of
 from looplint.deferred import dataclass
-from looplint.libraries import waiting
+from looplint.libraries import vocabulary, waiting
 from looplint.libraries.api import Role
 from looplint.source.syntax import children, last_name, positional, walk
 
 if TYPE_CHECKING:
+    from looplint.analysis.facts.exits import Decision
     from looplint.analysis.loop import Loop
     from looplint.analysis.names.frames import Frame
 
@@ -37,7 +38,7 @@ class WallClockDeadline:
 def find(loop: Loop) -> WallClockDeadline | None:
     for decision in loop.exits.decisions:
         step = decision.step
-        if not step.node or not (step.is_test or decision.is_in_helper):
+        if not step.node or not (decision.is_in_helper or (step.is_test and _leads_out(loop, decision))):
             continue
         sources = loop.dataflow.sources(decision.sources)
         readings = [call for call in calls_in(sources) if _may_time_the_loop(call) and _is_heard(call, step)]
@@ -49,11 +50,23 @@ def find(loop: Loop) -> WallClockDeadline | None:
     return None
 
 
+def _leads_out(loop: Loop, decision: Decision) -> bool:
+    """An exit stands under the test, as opposed to a test that only has some bearing on one."""
+    edges = (edge for edge in loop.exits.edges if edge.label is not Label.RAISED)
+    ways_out = [step for edge in edges for step in (edge.source, edge.target)]
+    ways_out += [call.step for call in loop.calls if vocabulary.is_exit(call.name)]
+    test = decision.step
+    is_final = decision.is_final and (test in ways_out or not test.is_guarded)
+    return is_final or any(test in step.conditions for step in ways_out)
+
+
 def _may_time_the_loop(call: Call) -> bool:
-    """A helper's own loop is judged there, and a reading that a helper stores is a time stamp."""
+    """A helper's own loop is judged there, and a reading that a helper stores or sends is a time stamp."""
     if call.library_name not in waiting.WALL_CLOCKS:
         return False
     if any(link.step.region for link in call.chain[1:]):
+        return False
+    if call.inner and type(call.chain[-1].step.node) is cst.Expr:
         return False
     writes = call.chain[-1].step.reading.writes if call.inner else []
     return not any(len(write.place) > 1 and write.change is Change.SET for write in writes)

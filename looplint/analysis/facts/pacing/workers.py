@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -43,7 +44,7 @@ def find(loop: Loop) -> UnguardedWorker | None:
         return None
     if not (start := _start(loop.frame) or _start_elsewhere(loop)):
         return None
-    work = [call for call in loop.calls if _can_fail(call) and not _is_error_handling(call)]
+    work = [call for call in loop.calls if _can_fail(loop, call) and not _is_error_handling(call)]
     exposed = [call for call in work if not _is_covered(loop, call)]
     if len(exposed) < len(work):
         # What the author left outside the handler is bookkeeping, unless it is known to be able to fail.
@@ -85,6 +86,9 @@ def _start_elsewhere(loop: Loop) -> Start | None:
     scope = loop.frame.scope
     if not scope.function or scope.decorators or usage.callers(loop.frame.module, scope):
         return None
+    given_to = (_given_to(use) for use in usage.uses(loop.frame.module, scope.name))
+    if any(last_name(each) in waiting.POOL_STARTERS for each in given_to):
+        return None  # `_start` has seen that its future is kept
     for call in (call for step in loop.own_steps for call in step.reading.calls):
         if call.name in waiting.QUEUE_BOOKKEEPING or call.library_name == waiting.QUEUE_GET:
             return Start("task" if scope.function.asynchronous else "thread", call.node, "it serves a queue")
@@ -143,9 +147,21 @@ def _how_unlikely(call: Call) -> tuple[bool, ...]:
     return is_a_property, call.step.is_test, call.step.is_guarded
 
 
-def _can_fail(call: Call) -> bool:
-    is_local_look = call.role not in REMOTE and glance_of(call) is not None
-    return services.is_work(call) and not is_local_look and not _has_its_errors_caught(call)
+def _can_fail(loop: Loop, call: Call) -> bool:
+    if not services.is_work(call) or _has_its_errors_caught(call):
+        return False
+    return call.role in REMOTE or not (glance_of(call) or _is_chore(loop, call))
+
+
+def _is_chore(loop: Loop, call: Call) -> bool:
+    """An unknown function of the standard library, or a task's sweep over its own objects."""
+    if call.role is not Role.UNKNOWN:
+        return False
+    if "()" not in call.library_name and call.library_name.partition(".")[0] in sys.stdlib_module_names:
+        return True
+    if not services.is_in_coroutine(loop) or call.is_awaited or call.site.step.region is loop.region:
+        return False
+    return not any(each.is_awaited for each in calls_in(loop.dataflow.deep(call.site.inputs)))
 
 
 def _has_its_errors_caught(call: Call) -> bool:
