@@ -142,6 +142,7 @@ CONTAINER_TAKES = {
 WHILE_EMPTY = {"empty": True, "qsize": 0, "recv_ready": False, "recv_stderr_ready": False}
 # The same of a queue, a thread, a child or an event, while one of the waits below would block.
 WHILE_NOT_READY = {"empty": True, "qsize": 0, "is_alive": True, "poll": None, "is_set": False}
+may_wait = Words("poll select wait recv receive read readline accept listen serve")
 WAITS_UNTIL_READY = frozenset({"get", "join", "wait", "communicate"})
 TAKES = frozenset("get get_nowait pop popleft lpop rpop".split())
 QUEUE_TAKES = frozenset({"get", "get_nowait"})
@@ -248,7 +249,7 @@ is_period = Words("interval period frequency freq rate every fps hz tick heartbe
 # A pause so named is meant to come on top of the work.
 is_breather = Words("poll polling poke wait retry reconnect backoff idle delay cooldown throttle")
 is_brief = Words("poll polling tick spin idle timeout ms")
-is_milliseconds = Words("ms millis milliseconds msec")
+is_milliseconds = Words("ms millis milliseconds msec us usec microseconds ns nanoseconds")
 is_frame_rate = Words("fps framerate")
 is_session_start = Words("connect reconnect listen serve consume watch subscribe")
 BOOKKEEPING = frozenset(

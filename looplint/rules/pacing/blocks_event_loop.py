@@ -39,7 +39,7 @@ async def reach(device):
 - Passes that go through `async with` or `async for`.
 - Clients that are not known to be synchronous, local files, and loops that compute and then end.
 - A call that is three or more synchronous helpers down, and that they make only under a condition.
-- A `get`, `join` or `wait` after a test has shown that it returns at once, and a call with a flag such as
+- A `get`, `join` or `wait` that a test or a `kill` makes return at once, and a call with a flag such as
   `WNOHANG`.
 - The last sleep of a process that is ending, and one that a switch picks in place of its awaited twin.
 

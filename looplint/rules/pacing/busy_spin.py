@@ -40,6 +40,9 @@ def serve(jobs: queue.Queue, stop):
 - Timed gets, `select`, and any call or inner loop that is not known to return at once.
 - A wait for the clock's next tick, a read that is made again if a writer cut in, and a function that
   is named for burning processor time.
+- The last moment of a wait that a sleep has mostly covered.
+- A branch that skips a wait because its object is not set up, or that leaves a helper once its object has
+  stopped.
 - A loop round an inner one that waits for a fresh slice of time.
 - A pause that a setting switches off, or that is dropped because its time is already up.
 

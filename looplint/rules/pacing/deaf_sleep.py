@@ -29,7 +29,7 @@ def keep_fresh(cache, stop):
 
 - Ticks of under 5 s, by their value, their default or a `min`.
 - A sleep of unknown length on a path that also waits in some other way, that is kept in
-  milliseconds, or that lies more than one helper down.
+  milliseconds or less, or that lies more than one helper down.
 - A `running` or `stopped` that is asked of something else, such as a remote job, or of another object
   that the loop only waits for.
 - `Event.wait`, an awaited sleep in a file that cancels its tasks, and a sleep in a file whose signal

@@ -36,6 +36,7 @@ def wait_until_up(server, timeout):
 
 - A deadline that is a date, such as a token's expiry, or that is set out of sight.
 - Readings that are only logged or stored, or that schedule periodic work.
+- A wait for the wall clock's own next tick.
 - The timing of one pass, or of a helper's own run. A deadline in a helper's loop is reported there.
 
 ## Fix

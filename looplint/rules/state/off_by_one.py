@@ -23,6 +23,7 @@ def gaps(times):
 - A look-ahead that only some items lead to, such as a keyword: the format may provide the next one. It
   is reported in a command line that the loop only reads. So it is if the item is only compared with a
   character, a number or `None`, and is no field of text that the function has split.
+- A search for the two neighbours that a value lies between, which ends in time if the value is in range.
 - Dicts, and sequences that change size in the loop.
 - Loops that take two or more items at a time.
 

@@ -77,7 +77,12 @@ def _is_seen_to_be_ready(wait: Call) -> bool:
     if owner is None or wait.name not in waiting.WAITS_UNTIL_READY:
         return False
     ready = {edge for step in graph.steps if step.is_test for edge in _ready_branch(step, owner)}
+    ready |= {edge for step in graph.steps if _kills(step, owner) for edge in step.edges}
     return bool(ready) and wait.step not in reach(graph.entry, lambda edge: edge not in ready)
+
+
+def _kills(step: Step, child: Place) -> bool:
+    return any(call.name == "kill" and place_of(call.receiver) == child for call in step.reading.calls)
 
 
 def _ready_branch(test: Step, owner: Place) -> list[Edge]:

@@ -11,6 +11,7 @@ from looplint.analysis.flow.dataflow import Dataflow
 from looplint.analysis.flow.effects import MOVES, Change, Inputs, Write, calls_in, places_in
 from looplint.analysis.flow.graph import Edge, Kind, Label, Step, reach
 from looplint.analysis.flow.places import place_of
+from looplint.libraries import vocabulary, waiting
 from looplint.libraries.api import Role
 from looplint.source.syntax import code_of
 
@@ -42,6 +43,30 @@ def passed_over(loop: Loop, edge: Edge, fits: Callable[[Step], bool] = bool) -> 
         return {start} | reach(start, lambda _: True)
 
     return filter(fits, set().union(*map(ahead, others)) - ahead(edge.target))
+
+
+def picks_an_item(loop: Loop, edge: Edge) -> bool:
+    """A test in an inner `for`. What it skips for one item is still ahead for the next."""
+    inner = edge.source.region
+    return inner is not None and inner is not loop.region and type(inner.node) is cst.For
+
+
+def is_a_precaution(loop: Loop, edge: Edge) -> bool:
+    """The branch is for an object that is not set up, or no longer runs. Nothing shows that it lasts."""
+    test, subject = edge.source, edge.source.node
+    match subject:
+        case cst.Comparison(left=left, comparisons=[cst.ComparisonTarget(comparator=cst.Name(value="None"))]):
+            subject = left
+    if type(subject) is not cst.Attribute:
+        return False
+    name, skipped = subject.attr.value, list(passed_over(loop, edge))
+    if test.frame is not loop.frame and (waiting.is_run_flag(name) or vocabulary.is_stop(name)):
+        return bool(skipped)
+    return any(
+        place_of(call.receiver) == place_of(subject) and (call.pauses or waiting.may_wait(call.name))
+        for step in skipped
+        for call in step.reading.calls
+    )
 
 
 def is_last_resort(edge: Edge) -> bool:

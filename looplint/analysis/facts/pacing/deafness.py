@@ -94,9 +94,13 @@ def _is_told(loop: Loop, check: Step) -> bool:
 def _watches_another(loop: Loop, subject: cst.CSTNode) -> bool:
     """A loop that does nothing but sleep while another object is `running` waits for that object's end."""
     flag = subject.func if type(subject) is cst.Call else subject
-    is_own = type(flag) is not cst.Attribute or dotted_name(flag.value) == loop.frame.scope.receiver
+    if type(flag) is not cst.Attribute or dotted_name(flag.value) == loop.frame.scope.receiver:
+        return False
     has_work = any(services.is_work(call) and not call.step.is_test for call in loop.calls)
-    return not (is_own or has_work or _names_a_stop(subject))
+    owner, name = last_name(flag.value), flag.attr.value
+    if vocabulary.is_halted(name) and not (vocabulary.is_stop(owner) or vocabulary.is_stop_source(owner)):
+        return not has_work or name.startswith(("is_", "has_")) or loop.is_counted
+    return not (has_work or _names_a_stop(subject))
 
 
 def _asks_about_another(call: Call) -> bool:

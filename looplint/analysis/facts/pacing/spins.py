@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import libcst as cst
 
 from looplint.analysis.facts.exposure import Exposure, exposure
-from looplint.analysis.facts.pacing import choices, idling, services
+from looplint.analysis.facts.pacing import choices, idling, services, short_waits
 from looplint.analysis.facts.pacing.glances import glance_of, has_no_wait_flag
 from looplint.analysis.facts.pacing.hunches import Vague
 from looplint.analysis.facts.pacing.idling import Outcome
@@ -23,7 +23,7 @@ from looplint.caching import cached_property
 from looplint.deferred import dataclass
 from looplint.libraries import waiting
 from looplint.libraries.api import Role
-from looplint.source.syntax import argument, code_of, last_name, positional, quote
+from looplint.source.syntax import argument, positional, quote
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -69,9 +69,11 @@ class SpinJudge(idling.Judge):
         suspends = any(call.is_awaited for call in looks)
         if not asked and (suspends or not watched or not self._is_waiting):
             return None  # giving way to other tasks until a flag is set is mostly over in a moment
-        if self._is_no_wait(asked, watched):
+        if short_waits.is_no_fault(loop, asked, watched):
             return None
         pause = next((step for step in loop.own_steps if step.pauses and not suspends), None)
+        if asked:  # a test of each item in an inner loop tells a reader little
+            watched = [test for test in watched if test.region in (loop.region, None)]
         if asked and asked[0].role is Role.CLOCK:
             # With a flag to wait for, the clock is only the deadline.
             flags = [test for test in watched if not calls_in(choices.sources_of(loop, test))]
@@ -82,16 +84,6 @@ class SpinJudge(idling.Judge):
         glance = glance_of(asked[0])
         is_stop_check = asked[0].role is Role.SIGNAL and not self._is_bare
         return Spin(asked[0].node, glance.cure if glance and not is_stop_check else "", None, suspends, pause)
-
-    def _is_no_wait(self, asked: list[Call], watched: list[Step]) -> bool:
-        loop = self.loop
-        if not asked:
-            return all(_checks_its_own_copy(loop, test) for test in watched)
-        if any(call.role is not Role.CLOCK for call in asked):
-            return any(_asks_about_a_new_name(loop, call) for call in asked)
-        return waiting.is_made_to_burn(loop.frame.scope.name) or any(
-            _awaits_the_next_tick(loop, test) for test in loop.region.guard
-        )
 
     @cached_property
     def _is_bare(self) -> bool:
@@ -169,10 +161,12 @@ class SpinJudge(idling.Judge):
             return False
         if choices.ends_a_time_slice(loop, edge):
             return False
-        if not any(choices.passed_over(loop, edge)):
+        if not any(choices.passed_over(loop, edge)) and not choices.picks_an_item(loop, edge):
             return True
         is_outside = bool(calls_in(choices.sources_of(loop, test))) or self._watches(test)
-        return is_outside and not choices.switches_a_pause(loop, edge)
+        return is_outside and not (
+            choices.switches_a_pause(loop, edge) or choices.is_a_precaution(loop, edge)
+        )
 
     def _watches(self, test: Step) -> bool:
         if test.frame is self.loop.frame and any(map(self._is_own_record, test.reading.reads)):
@@ -243,38 +237,6 @@ class _EndOfInputJudge(SpinJudge):
         if call in self._ended:
             return Outcome(Vague.EMPTY, is_look=True)
         return Outcome() if idling.is_plain(call) else None
-
-
-def _checks_its_own_copy(loop: Loop, test: Step) -> bool:
-    """`seen == self.version`, with `seen` read in this pass, fails only if a writer has just cut in."""
-    match test.node:
-        case cst.Comparison(left=left, comparisons=[cst.ComparisonTarget(comparator=right)]):
-            return any(
-                write.value and code_of(write.value) == code_of(shared) and loop.is_temporary(place)
-                for copy, shared in ((left, right), (right, left))
-                if (place := place_of(copy))
-                for write in loop.dataflow.writes_to(place)
-            )
-    return False
-
-
-def _asks_about_a_new_name(loop: Loop, look: Call) -> bool:
-    """A search for a free name that is made from the time."""
-    sources = calls_in(choices.dataflow_at(loop, look.step).deep(look.inputs))
-    return look.role is Role.LOCAL and any(call.role is Role.CLOCK for call in sources)
-
-
-def _awaits_the_next_tick(loop: Loop, test: Step) -> bool:
-    """For a time stamp that differs from the last one. No sleep is that short."""
-    match test.node:
-        case cst.Comparison(left=left, comparisons=[cst.ComparisonTarget(operator=how, comparator=right)]):
-            is_tick = type(how) is cst.Equal or (
-                type(how) is cst.LessThanEqual and waiting.is_earlier_reading(last_name(right))
-            )
-            is_bare = all(type(side) is not cst.BinaryOperation for side in (left, right))
-            sources = calls_in(choices.sources_of(loop, test))
-            return is_tick and is_bare and any(call.role is Role.CLOCK for call in sources)
-    return False
 
 
 def _reads_in_helpers(loop: Loop) -> dict[Call, Call]:

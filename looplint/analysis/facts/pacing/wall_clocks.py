@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
-from looplint.analysis.facts.pacing import choices, origins
+from looplint.analysis.facts.pacing import choices, origins, short_waits
 from looplint.analysis.flow.effects import Call, Change, Inputs, calls_in, places_in
 from looplint.analysis.flow.graph import Label, Step
 from looplint.analysis.flow.places import place_of
@@ -46,7 +46,8 @@ def find(loop: Loop) -> WallClockDeadline | None:
             if (start := _start(loop, now, sources)) and (
                 decision.is_final or not _is_a_schedule(loop, now.chain[-1].step)
             ):
-                return WallClockDeadline(now, start, step.node)
+                is_tick = short_waits.awaits_the_next_tick(loop)
+                return None if is_tick else WallClockDeadline(now, start, step.node)
     return None
 
 

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 _CATCHES_INDEX_ERROR = frozenset({"IndexError", "LookupError", "KeyError", "Exception", "BaseException"})
 _FURTHEST = 4  # how far from the length an index is followed
 _CHOICES = (cst.IfExp, cst.BooleanOperation, cst.Lambda, *COMPREHENSIONS)
+_ORDERINGS = (cst.LessThan, cst.LessThanEqual, cst.GreaterThan, cst.GreaterThanEqual)
 _EITHER = frozenset({True, False})
 
 
@@ -220,6 +221,8 @@ class _LastPass:
         loop, offset = self._loop, self._offset(access)
         if self._limit.distance >= 0 or (type(loop.node) is cst.While and offset <= 0):
             return False
+        if self._seeks_a_bracket(step, access):
+            return True
         if offset == 1 and self._reads_a_command_line(access):
             return False
         filters = (test for test in loop.steps if test.is_test and loop.controls(test, step))
@@ -230,6 +233,19 @@ class _LastPass:
         ]
         has_format = offset > 1 or is_split_text(loop.frame, access.value)
         return bool(tests) and (has_format or not all(map(_may_hold_for_any_item, tests)))
+
+    def _seeks_a_bracket(self, step: Step, access: cst.Subscript) -> bool:
+        """`edges[i] <= value < edges[i + 1]` ends the loop in time for any value that is in range."""
+        test = step.node
+        if type(test) is not cst.Comparison or all(
+            each.step is not step for each in self._loop.exits.decisions
+        ):
+            return False
+        sides = [test.left, *(each.comparator for each in test.comparisons)]
+        own = {self._limit.sequence, *self._terms.rebound}
+        is_ordering = all(type(each.operator) in _ORDERINGS for each in test.comparisons)
+        is_sought = any(place_of(side) and own.isdisjoint(variables.names_in(side)) for side in sides)
+        return access in sides and is_ordering and is_sought
 
     def _reads_a_command_line(self, access: cst.Subscript) -> bool:
         """A user can end it with any option. One that the loop edits has been through its parser."""
