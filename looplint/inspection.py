@@ -18,6 +18,7 @@ from looplint.paths import absolute, relative
 from looplint.rules import RULES, precedence
 from looplint.rules.base import Fault, Mark, Rule, Sign
 from looplint.source.limits import FRAMES_TO_ANALYSE, room_to_recurse
+from looplint.source.parsing import trusting_nodes
 
 _Found = tuple[Rule, Scope, Fault]
 _NO_DECLARATIONS = Declarations()
@@ -25,6 +26,7 @@ _DEFAULT_CHOICES = Choices()
 
 
 @room_to_recurse(FRAMES_TO_ANALYSE)
+@trusting_nodes()
 def inspect_source(
     text: str,
     path: str,

@@ -36,6 +36,7 @@ from looplint.rules import RULES
 from looplint.script import Script
 from looplint.source.file import SourceFile
 from looplint.source.limits import FRAMES_TO_ANALYSE, room_to_recurse
+from looplint.source.parsing import trusting_nodes
 from looplint.source.syntax import quote_call
 
 _RECURSION = RULES["LL106"]
@@ -60,7 +61,11 @@ def audit(target: Target, workspace: Workspace, *, obey_signs: bool = True) -> A
             script = engine.script_of(engine.content_of(target), target.path)
             source = workspace.checked_source(str(absolute(target.path)), script.text)
             project = workspace.project_of(source.path, target.settings.declarations)
-            with room_to_recurse(FRAMES_TO_ANALYSE), closing(Program(project, source)) as program:
+            with (
+                room_to_recurse(FRAMES_TO_ANALYSE),
+                trusting_nodes(),
+                closing(Program(project, source)) as program,
+            ):
                 loops = list(_Survey(program, script, target.path, obey_signs).records())
                 refusals = [*script.refusals, *source.rejected]
         except UnreadableError as refusal:

@@ -18,6 +18,7 @@ from looplint.findings import Span
 from looplint.source import limits, older, templates
 from looplint.source.index import TextIndex
 from looplint.source.outline import Entry, outline
+from looplint.source.parsing import parse_sharing_blanks
 from looplint.source.spelling import parse_as_written
 from looplint.source.syntax import children, header_ends, walk
 
@@ -197,7 +198,7 @@ class SourceFile:
             text, margins = _without_form_feeds(text)
             for respell in (str, templates.with_joinable_templates):
                 with suppress(*_REJECTIONS):
-                    return Fragment(cst.parse_module(respell(text)), line_offset, margins)
+                    return Fragment(parse_sharing_blanks(respell(text)), line_offset, margins)
             cause = "LibCST rejects this valid Python"
         # Not by their numbers, which a notebook counts otherwise.
         extent = (
@@ -216,7 +217,11 @@ class SourceFile:
     def locate(self, node: cst.CSTNode) -> Span | None:
         """The span of a node; for a compound statement, that of its header. None if it is elsewhere."""
         fragment = self.fragment_of(node)
-        return fragment.span(*header_ends(node)) if fragment else None
+        span = fragment.span(*header_ends(node)) if fragment else None
+        if span and type(node) is cst.ExceptHandler and node.type is None:
+            width = len("except" + node.whitespace_after_except.value.partition("\\")[0])
+            return Span(span.line, span.column, span.line, span.column + width)
+        return span
 
     def fragment_of(self, node: cst.CSTNode) -> Fragment | None:
         # The latest fragment is the likeliest, and most never need their nodes listed.

@@ -88,7 +88,7 @@ def header_ends(node: cst.CSTNode) -> tuple[cst.CSTNode, cst.CSTNode]:
         case cst.CompFor():
             return node.target, node.iter
         case cst.ExceptHandler() | cst.ExceptStarHandler():
-            return node, node.type or node.whitespace_before_colon
+            return node, node.type or node
         case cst.MatchCase():
             return node, node.pattern
         case cst.FunctionDef():
