@@ -1,8 +1,11 @@
 """Keeps the garbage collector from going over and over what is still in use."""
 
 import gc
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+_SHARE_FROZEN = 1 / 20
 
 
 @contextmanager
@@ -28,22 +31,30 @@ def making_what_lasts() -> Iterator[None]:
 
 
 class Guest:
-    """For work inside another program, whose objects are frozen with ours and may then become garbage."""
+    """For work inside another program. What that has in use is frozen with ours, garbage or not.
+
+    Only a sweep of all that is frozen frees it, which is slow. So we freeze when the host has little in use.
+    """
 
     def __init__(self, weight_between_sweeps: int) -> None:
         self._limit = weight_between_sweeps
-        self._weight = 0
+        self._frozen = 0  # the host's weight since the last sweep
+        self._passed = math.inf  # and since the last freeze; the first takes in the imports
 
     @contextmanager
     def making_what_lasts(self, weight: int) -> Iterator[None]:
         """`weight` stands for how much of the host's is in use now."""
-        if not gc.isenabled():  # the host has its own plans
-            yield
+        self._passed += weight
+        # A host that has stopped the collector has its own plans.
+        if not gc.isenabled() or weight > self._passed * _SHARE_FROZEN:
+            with paused():
+                yield
             return
-        if self._weight > self._limit:
+        if self._frozen > self._limit:
             gc.unfreeze()
-            self._weight = 0
-        self._weight += weight
+            self._frozen = 0
+        self._frozen += weight
+        self._passed = 0
         gc.collect()  # which is quick, unless all has just been unfrozen
         with making_what_lasts():
             yield

@@ -36,6 +36,7 @@ class Discovery:
         self._finder = finder
         self._settings_in = cache(lambda folder: finder.for_folder(Path(folder)))
         self._baseline_at = cache(Baseline.read)
+        self._filters_on_arrival = cache(self._arrive)
         self._gitignores: dict[Path, tuple[Patterns, ...]] = {}
 
     def targets(self, names: Iterable[str]) -> list[Target]:
@@ -88,12 +89,19 @@ class Discovery:
                         yield entry.path
 
     def _reaches(self, start: Path, file: Path) -> bool:
-        steps = [file, *file.parents][: len(file.parts) - len(start.parts)]
-        if any(os.path.lexists(folder / marker) for folder in steps[1:] for marker in _ENVIRONMENT_MARKERS):
-            return False
-        return not self._is_forced_out(start, is_folder=start != file) and not any(
-            self._filters_in(step.parent).skip(str(step), is_folder=step != file) for step in reversed(steps)
-        )
+        if start == file:
+            return not self._is_forced_out(file, is_folder=False)
+        filters = self._filters_on_arrival(start, file.parent)
+        return filters is not None and not filters.skip(str(file), is_folder=False)
+
+    def _arrive(self, start: Path, folder: Path) -> _Filters | None:
+        """None if a walk from `start` would not enter the folder."""
+        if folder == start:
+            return None if self._is_forced_out(start, is_folder=True) else self._filters_in(start)
+        if any(os.path.lexists(folder / marker) for marker in _ENVIRONMENT_MARKERS):
+            return None
+        above = self._filters_on_arrival(start, folder.parent)
+        return None if above is None or above.skip(str(folder), is_folder=True) else self._filters_in(folder)
 
     def _is_forced_out(self, path: Path, is_folder: bool) -> bool:
         settings = self._finder.for_folder(path if is_folder else path.parent)

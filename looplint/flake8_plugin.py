@@ -13,6 +13,7 @@ from looplint.paths import absolute
 from looplint.reports.escaping import visible
 from looplint.rules import RULES
 from looplint.selection import UNREADABLE_FILE, Selection, parse_selectors
+from looplint.source.roots import upwards
 
 # flake8's tree of a file is garbage once the file is done. Those of so many characters take some 50 MB.
 _COLLECTOR = collector.Guest(weight_between_sweeps=1_500_000)
@@ -27,13 +28,12 @@ class _Run:
         named = [*(options.select or ()), *(options.extend_select or ())]
         strict = [code for code in named if code in RULES and not RULES[code].tier.is_default]
         self._discovery = Discovery(SettingsFinder(Options(Selection(extend_select=parse_selectors(strict)))))
-        self._walked = {absolute(each) for each in options.filenames or ["."]}
+        self._walked = {str(absolute(each)) for each in options.filenames or ["."]}
         with collector.paused(), internal_errors():
             self._workspace = new_workspace()
 
     def findings(self, filename: str, text: str) -> list[Finding]:
-        path = absolute(filename)
-        walked = [str(each) for each in (path, *path.parents) if each in self._walked]
+        walked = [each for each in upwards(str(absolute(filename))) if each in self._walked]
         target = self._discovery.target_in_memory(filename, text, walked=walked)
         with _COLLECTOR.making_what_lasts(len(text)):
             # flake8 obeys `noqa` itself, unless told not to.

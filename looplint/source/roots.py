@@ -37,7 +37,7 @@ class Folders:
     def roots(self, folder: str) -> tuple[str, ...]:
         """The folders in which an absolute import is looked up, for the files of one folder."""
         package_root = next(
-            (each for each in _upwards(folder) if "__init__.py" not in self.listing(each)), None
+            (each for each in upwards(folder) if "__init__.py" not in self.listing(each)), None
         )
         package_root = package_root or Path(folder).anchor
         project = self.project_root(folder) or package_root
@@ -46,7 +46,7 @@ class Folders:
 
     def project_root(self, folder: str) -> str | None:
         marked = (
-            each for each in _upwards(folder) if not self.listing(each).keys().isdisjoint(_PROJECT_MARKS)
+            each for each in upwards(folder) if not self.listing(each).keys().isdisjoint(_PROJECT_MARKS)
         )
         return next(marked, None)
 
@@ -93,7 +93,7 @@ def parent(path: str) -> str:
     return os.path.dirname(path)  # noqa: PTH120
 
 
-def _upwards(folder: str) -> Iterator[str]:
+def upwards(folder: str) -> Iterator[str]:
     yield folder
     while folder != (folder := parent(folder)):
         yield folder

@@ -1,3 +1,4 @@
+import ast
 import gc
 import weakref
 
@@ -106,13 +107,27 @@ def test_flake8s_trees_do_not_pile_up(project, monkeypatch, capsys):
     trees, alive, start = [], [], flake8_plugin.Plugin.__init__
 
     def watching(self, tree, lines, filename, options):
+        gc.collect()  # which leaves what is frozen
         alive.append(sum(each() is not None for each in trees))
-        trees.append(weakref.ref(tree))
+        self.tree = ast.parse("")  # not flake8's own, which other plugins may hold on to
+        self.tree.parent = self.tree
+        trees.append(weakref.ref(self.tree))
         start(self, tree, lines, filename, options)
 
     monkeypatch.setattr(flake8_plugin.Plugin, "__init__", watching)
     monkeypatch.setattr(flake8_plugin, "_COLLECTOR", collector.Guest(3 * len(CLEAN)))
+    monkeypatch.setattr(collector, "_SHARE_FROZEN", 1)
     project.write({f"m{number}.py": CLEAN for number in range(12)})
     assert flake8_main(["--jobs=1"]) == 0
     assert len(alive) == 12
     assert max(alive) <= 5
+
+
+def test_little_of_flake8s_is_frozen_so_that_sweeps_are_rare(monkeypatch):
+    calls, guest = [], collector.Guest(1_000)
+    for name in ("collect", "freeze", "unfreeze"):
+        monkeypatch.setattr(gc, name, lambda name=name: calls.append(name))
+    for _ in range(100):
+        with guest.making_what_lasts(100):
+            assert not gc.isenabled()
+    assert calls == ["collect", "freeze"] * 5
