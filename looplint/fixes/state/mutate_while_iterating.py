@@ -2,7 +2,7 @@
 
 import libcst as cst
 
-from looplint.analysis.facts.state import counters, iterated, resizes, variables
+from looplint.analysis.facts.state import counters, iterated, resizes, sweeps, variables
 from looplint.analysis.facts.state.kinds import Collection
 from looplint.analysis.facts.state.resizes import Resize
 from looplint.analysis.flow.effects import Change, Write
@@ -56,7 +56,7 @@ def _suits_a_copy(loop: Loop, resize: Resize) -> bool:
     if write and write.change is not Change.SHRINK and type(node) is not cst.AugAssign:
         return True
     key = _removed_key(node)
-    key = resizes.in_loops_words(write, key) if write and key else key
+    key = sweeps.in_loops_words(write, key) if write and key else key
     return key is not None and _is_current(loop, resize, key)
 
 
@@ -108,7 +108,7 @@ def _feeds_the_loop(loop: Loop, resize: Resize, write: Write) -> bool:
     """What is added may be meant for a later pass, which a copy would leave out in silence."""
     if write.change is Change.SHRINK or write.place != resize.source.place:
         return False
-    if write is resize.write and resize.outcome in (resizes.Outcome.REPEATS, resizes.Outcome.NEVER_ENDS):
+    if write is resize.write and resize.outcome in (sweeps.Outcome.REPEATS, sweeps.Outcome.NEVER_ENDS):
         return False
     return iterated.kind(loop, resize.source) is not Collection.DICT
 
