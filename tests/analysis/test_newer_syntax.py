@@ -1,7 +1,6 @@
 """Syntax that is newer than the running Python changes no finding."""
 
 import ast
-import random
 import re
 from dataclasses import replace
 
@@ -82,11 +81,9 @@ def differs_in_newer_syntax(example):
     return places(respelled.findings()) != places(example.findings())
 
 
-@pytest.mark.parametrize("share", range(2))
-def test_examples_and_their_imports_keep_their_findings(share):
+def test_examples_and_their_imports_keep_their_findings():
     faulty = [each for each in all_examples() if each.expected]
-    sample = random.Random(share).sample(faulty, 30)
-    assert [each.name for each in sample if differs_in_newer_syntax(each)] == []
+    assert [each.name for each in faulty if differs_in_newer_syntax(each)] == []
 
 
 @pytest.mark.parametrize(

@@ -139,7 +139,7 @@ class Prospects:
 
     def querying_calls(self, name: str, own: Entry | None) -> list[int]:
         """The first few lines on which other code of the file calls this name, and may hand it rows."""
-        if self.source.index.count(f"{name}(") < 2:  # one is its `def`
+        if self.source.index.count(f"{name}(") <= self.source.index.count(f"def {name}("):
             return []
         return [
             line
