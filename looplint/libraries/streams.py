@@ -71,6 +71,7 @@ is_lookalike = Words(
 )
 # A datagram socket has no end, and an empty datagram is a message.
 DATAGRAMS = re.compile(r"SOCK_(?:DGRAM|RAW)")
+HANG_UP = ("POLLHUP", "POLLRDHUP", "KQ_EV_EOF")
 WOULD_BLOCK = "BlockingIOError"
 RAISED_AT_END = re.compile(r"EOF|Eof|EndOf|Incomplete|Closed|StopIteration")
 

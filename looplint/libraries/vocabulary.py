@@ -131,6 +131,7 @@ is_header = Words("header headers getheader")
 is_deadline = Words("deadline")
 is_byte_count = Words("bytes nbytes")
 is_running = Words("running active enabled")
+is_restart = Words("reset restart reopen disconnect session client connection")
 is_connecting = Words("connect reconnect login relogin upload publish")
 KEYED = frozenset({"get", "pop", "setdefault"})  # methods of a mapping that take one key
 is_expiry = Words("expired exhausted exceeded timed")

@@ -54,6 +54,14 @@ def _is_held_against_a_deadline(test: Step) -> bool:
     )
 
 
+def _is_span_against_a_timeout(test: Step) -> bool:
+    """So it is in `ticks() - began > timeout`."""
+    match test.node:
+        case cst.Comparison(left=cst.BinaryOperation(operator=cst.Subtract()), comparisons=[limit]):
+            return vocabulary.is_timeout(last_name(limit.comparator))
+    return False
+
+
 class Bounds:
     def __init__(self, loop: Loop) -> None:
         self._loop = loop
@@ -69,6 +77,8 @@ class Bounds:
         if any(map(self._is_limit_left_unset, places)):
             return None
         if any(call.role is Role.CLOCK for call in calls) or _is_held_against_a_deadline(decision.step):
+            return Bound(Limit.CLOCK, decision)
+        if any(call.role is Role.UNKNOWN for call in calls) and _is_span_against_a_timeout(decision.step):
             return Bound(Limit.CLOCK, decision)
         if any(map(self._is_stop_call, calls)) or any(
             self._is_stop_flag(place, decision) for place in places

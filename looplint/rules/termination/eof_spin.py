@@ -33,7 +33,7 @@ def receive(sock, size):
 
 - Reads that raise at the end, such as `readexactly`, and parsers that reject empty data.
 - Serial ports and datagram sockets, where an empty read is not the end.
-- Discarding input until the read raises `BlockingIOError`.
+- Discarding input until the read raises `BlockingIOError`, and a loop that ends on `POLLHUP`.
 - Following a growing file with a pause after each empty read.
 - Empty data that is handed to code out of sight, which may raise.
 

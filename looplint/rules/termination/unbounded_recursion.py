@@ -40,6 +40,8 @@ def send(client, message, tries=5):
 ## Silent on
 
 - A handler that asks for another job, or that removes the file which led to the failure.
+- A handler that does other work first, such as creating a missing table, unless it pauses or names a
+  network error.
 - A flag that is flipped for the second call, and a tested counter that is passed on or kept on `self`.
 - A deadline, a stop signal or a retry policy that guards the call, even an optional one.
 - A login that is made because there is no token yet.

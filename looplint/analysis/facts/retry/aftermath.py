@@ -129,10 +129,18 @@ class Aftermath:
             edge.target
             for edge in loop.exits.edges
             if (edge.source in worked or edge.source in loop.region.guard)
+            and not self._is_switch(edge.source)
             and edge.source not in self._limits
             and edge.target.kind is not Kind.HANDLER
             and edge is not failure.edge
             and type(edge.target.node) is not cst.Raise
+        )
+
+    def _is_switch(self, test: Step) -> bool:
+        """`limit == -1` in `while tries < limit or limit == -1` says nothing of a success."""
+        limits = (each.reading.value for each in test.operands if each in self._limits)
+        return self._loop.is_invariant(test.reading.value) and any(
+            test.reading.value <= each for each in limits
         )
 
     @cached_property

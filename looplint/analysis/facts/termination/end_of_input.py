@@ -27,7 +27,7 @@ from looplint.deferred import dataclass
 from looplint.libraries import streams, vocabulary
 from looplint.libraries.api import Role
 from looplint.libraries.streams import End
-from looplint.source.syntax import is_spread, last_name, positional
+from looplint.source.syntax import is_spread, last_name, positional, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -57,7 +57,7 @@ def find(loop: Loop) -> Spin | None:
             handler = _handler_for_the_end(call)
             if (handler and read.is_doubtful) or _drains(loop, call):
                 continue
-            if (run := _search(loop, call, read, (), count())) and not _counts_passes(loop):
+            if (run := _search(loop, call, read, (), count())) and not _ends_otherwise(loop):
                 deciding = {each.step for each in loop.exits.decisions}
                 tests = {step: outcome for step, outcome in run.tests.items() if step in deciding}
                 return Spin(call, read, tests, handler)
@@ -74,6 +74,13 @@ def _drains(loop: Loop, read: Call) -> bool:
             for edge in read.step.edges
         )
     )
+
+
+def _ends_otherwise(loop: Loop) -> bool:
+    """`poll` reports the end of a stream as an event of its own, which the loop may ask for."""
+    tests = (each.step.node for each in loop.exits.decisions if each.step.is_test)
+    named = (last_name(node) for test in tests if test for node in walk(test))
+    return any(name.endswith(streams.HANG_UP) for name in named) or _counts_passes(loop)
 
 
 def _counts_passes(loop: Loop) -> bool:

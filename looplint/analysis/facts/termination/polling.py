@@ -35,8 +35,7 @@ class Poll:
 def find_unbounded(loop: Loop) -> Poll | None:
     if loop.is_counted or not loop.exits.on_success or _only_ends_in_error(loop):
         return None
-    name = loop.frame.scope.name
-    if vocabulary.is_watchdog(name) and not retrying.is_waiting(name):
+    if _is_a_watchdog(loop):
         return None
     waits = [
         _Wait(loop, each.step, each.step, each.sources)
@@ -59,6 +58,12 @@ def _only_ends_in_error(loop: Loop) -> bool:
     """A supervisor hopes that what it asks about never happens."""
     ends = [edge.target for edge in loop.exits.edges]
     return all(type(end.node) is cst.Raise and end in loop.region.members for end in ends)
+
+
+def _is_a_watchdog(loop: Loop) -> bool:
+    """By the name of its function. `wait_for_heartbeat` is a wait like any other."""
+    name = loop.frame.scope.name
+    return vocabulary.is_watchdog(name) and not retrying.is_waiting(name)
 
 
 def _is_interval(call: Call) -> bool:
@@ -150,6 +155,8 @@ class _Wait:
         is_refreshed = any(
             overlaps(each, place) for each in places_in(call.receiver_inputs) for place in tested
         )
+        if call.role not in REMOTE and not any(vocabulary.is_refresh(each.name) for each in call.chain):
+            return True  # `self.publish(tick)` may change `self.state`, but nothing says that it asks for it
         return not is_refreshed and all(len(place) == 1 for place in tested)
 
     @cached_property
@@ -261,7 +268,7 @@ class _Wait:
             call.role is Role.STORE
             or (
                 call.role in _WORKS
-                and (call not in self._influences or self._is_only_told(call))
+                and (call not in self._influences or self._is_only_told(call) or self._is_an_errand(call))
                 and not vocabulary.is_report(call.name)
             )
             for call in loop.calls
@@ -278,6 +285,12 @@ class _Wait:
             return False
         is_plain_question = question in self.sources or question.outer is not None or len(self._asked) == 1
         return has_work or not is_plain_question
+
+    def _is_an_errand(self, call: Call) -> bool:
+        """A helper that is run for its effect. Touching `self` does not make it part of the question."""
+        is_apart = self._question is not None and call.step is not self._question.step
+        is_for_effect = call.outer is not None and type(call.step.node) is cst.Expr
+        return is_apart and is_for_effect and not vocabulary.is_refresh(call.site.name)
 
     @property
     def _runs_while_a_flag_is_set(self) -> bool:

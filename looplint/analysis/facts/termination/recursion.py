@@ -158,9 +158,20 @@ class _Lap:
                 is_remote and not exceptions.BAD_DATA.isdisjoint(caught) and self._arguments.are_unchanged
             )
             return Purpose.RETRY if is_garbled else None
-        is_telling = self._pause or is_remote or any(map(exceptions.is_about_a_peer, caught))
+        if tried and (self._pause or any(map(exceptions.is_about_a_peer, caught))):
+            return Purpose.RETRY
         is_bare = self._arguments.are_unchanged and any(map(_is_transport, tried))
-        return Purpose.RETRY if tried and (is_telling or is_bare) else None
+        return Purpose.RETRY if (is_remote or is_bare) and not self._works_after(edge) else None
+
+    def _works_after(self, failure: Edge) -> bool:
+        """What is done before the next call, such as creating a missing table, may well remove the cause."""
+        edges = [edge for _, path in self._route for edge in path]
+        return any(
+            call.role in ASKS and not any(_only_gets_ready(link.name) for link in call.chain)
+            for edge in edges[edges.index(failure) + 1 :]
+            if not edge.source.is_test
+            for call in edge.source.calls
+        )
 
     def _success_gets_here(self, handler: Step) -> bool:
         """The call is made after the `try`, failure or not."""
@@ -208,8 +219,22 @@ class _Lap:
         is_by_number = any("errno" in word.lower() for word in picked)
         if is_by_number and not self._pause and not any(map(exceptions.FAILURE_ERRNOS.match, picked)):
             return True
+        if self._asks_a_person:
+            return True
         return any(map(exceptions.EXPECTED.search, picked)) or any(
             call.role is Role.PROMPT or (call.role is Role.RANDOM and not self._pause) for call in self._calls
+        )
+
+    @property
+    def _asks_a_person(self) -> bool:
+        """Anywhere in the `try` that failed, since the path may leave it at an earlier call."""
+        handlers = {edge.target for edge in self._path if edge.target.kind is Kind.HANDLER}
+        steps = self._frame.graph.reachable if handlers else ()
+        tried = (step for step in steps if any(edge.target in handlers for edge in step.edges))
+        return any(
+            call.role is Role.PROMPT or vocabulary.is_prompt(call.name)
+            for step in tried
+            for call in step.reading.calls
         )
 
     @property
@@ -299,6 +324,11 @@ def _is_transport(call: Call) -> bool:
     name = call.name
     is_named = vocabulary.is_fetch(name) or vocabulary.is_transport(name) or vocabulary.is_connecting(name)
     return call.role in (Role.UNKNOWN, Role.PROCESS) and (is_named or call.is_awaited)
+
+
+def _only_gets_ready(name: str) -> bool:
+    kinds = (vocabulary.is_renewal, vocabulary.is_connecting, vocabulary.is_report, vocabulary.is_restart)
+    return name in exceptions.CLEANUPS or any(fits(name) for fits in kinds)
 
 
 def _is_limit(place: Place) -> bool:
