@@ -27,6 +27,7 @@ class Workspace:
         self._sketch_sizes: dict[SourceFile, int] = {}
         self._sketched_lines = 0
         self._sources: dict[str, SourceFile | None] = {}
+        self._consulted: set[SourceFile | None] = set()
         self._characters = 0
         self._with_syntax: deque[SourceFile] = deque()
         self._characters_with_syntax = 0
@@ -49,6 +50,7 @@ class Workspace:
                 self._keep(path, None if text is None else SourceFile(text, path))
             except UnreadableError:
                 self._keep(path, None)
+        self._consulted.add(self._sources[path])
         return self._sources[path]
 
     def checked_source(self, path: str, text: str) -> SourceFile:
@@ -60,7 +62,8 @@ class Workspace:
             return source
         source = SourceFile(text, path)
         if path not in self._sources and self.disk.text(path) == text:
-            self._keep(path, source)
+            self._sources[path] = source
+            self._characters += len(text)
         return source
 
     def sketch(self, source: SourceFile) -> Sketch:
@@ -81,6 +84,14 @@ class Workspace:
             oldest = next(iter(sizes))
             self._sketched_lines -= sizes.pop(oldest)
             self._sketches.pop(oldest).close()
+
+    def _forget_syntax(self, source: SourceFile) -> None:
+        """Freed at once, a tree is still in the processor's cache, and so is the room for the next."""
+        source.shrink()
+        if source in self._sketches:
+            self._sketched_now.discard(source)
+            self._sketched_lines -= self._sketch_sizes.pop(source, 0)
+            self._sketches.pop(source).close()
 
     def _keep(self, path: str, source: SourceFile | None) -> None:
         self._sources[path] = source
@@ -106,6 +117,8 @@ class Workspace:
     def release(self, checked: SourceFile, consulted: list[SourceFile]) -> None:
         """End one file's check."""
         checked.forget_trees()
+        if checked not in self._consulted:
+            self._forget_syntax(checked)
         self._with_trees.update((each, each.parsed_lines) for each in consulted)
         is_full = self._characters > _MAX_CHARACTERS + self._characters_of_models
         if is_full or sum(self._with_trees.values()) > _MAX_PARSED_LINES:
@@ -115,6 +128,6 @@ class Workspace:
         self._drop_sketches(0 if is_full else _MAX_SKETCHED_LINES)
         if is_full:
             self._sources, self._projects, self._characters = {}, {}, 0
-            self._with_syntax, self._characters_with_syntax = deque(), 0
+            self._with_syntax, self._characters_with_syntax, self._consulted = deque(), 0, set()
             gc.unfreeze()  # a run keeps what is long-lived out of the collector's sight
             gc.collect()
