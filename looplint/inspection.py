@@ -7,7 +7,6 @@ from looplint.analysis.facts.retry import policies
 from looplint.analysis.module import Module
 from looplint.analysis.names.scopes import Scope
 from looplint.analysis.program import Program
-from looplint.analysis.signs.excerpt import Excerpt
 from looplint.analysis.workspace import Workspace
 from looplint.choices import Choices
 from looplint.declarations import Declarations
@@ -16,7 +15,7 @@ from looplint.findings import Evidence, Finding, Span
 from looplint.fixes.planning import fix_for
 from looplint.paths import absolute, relative
 from looplint.rules import RULES, precedence
-from looplint.rules.base import Fault, Mark, Rule, Sign
+from looplint.rules.base import Fault, Mark, Rule
 from looplint.source.limits import FRAMES_TO_ANALYSE, room_to_recurse
 from looplint.source.parsing import trusting_nodes
 
@@ -51,22 +50,24 @@ def inspect_source(
 
 
 def _faults(module: Module, rules: list[Rule], obey_signs: bool) -> Iterator[_Found]:
-    def is_possible(sign: Sign | None, code: Excerpt) -> bool:
-        return not obey_signs or sign is None or sign(code)
-
     loop_checks = [(rule, rule.check_loop) for rule in rules if rule.check_loop]
-    definition_checks = [(rule, rule.check_definition) for rule in rules if rule.check_definition]
+    definition_checks = [
+        (rule, rule.check_definition)
+        for rule in rules
+        if rule.check_definition
+        and (not obey_signs or rule.file_sign is None or rule.file_sign(module.source.index))
+    ]
     loop_signs = dict.fromkeys(rule.loop_sign for rule, _ in loop_checks)
     for code in module.excerpts():
         if code.entry.loops:
-            shown = [sign for sign in loop_signs if is_possible(sign, code)]
+            shown = [sign for sign in loop_signs if not obey_signs or sign is None or sign(code)]
             asked = [(rule, check) for rule, check in loop_checks if rule.loop_sign in shown] if shown else ()
             for loop in module.loops(code) if asked else ():
                 for rule, check in asked:
                     if loop.cycling or rule.sees_single_passes:
                         yield from ((rule, loop.frame.scope, fault) for fault in check(loop))
         for rule, check_definition in definition_checks if code.may_define else ():
-            if is_possible(rule.definition_sign, code):
+            if not obey_signs or rule.definition_sign is None or rule.definition_sign(code):
                 for each in module.definitions(code):
                     yield from ((rule, each.frame.scope, fault) for fault in check_definition(each))
     for policy in policies.find(module):

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from looplint.analysis.models.layout import Layout
     from looplint.analysis.program import Program
 
+_NEAR_LINES = 24  # the length of a near helper's helper; it shrinks with each further call
+
 
 class Module:
     def __init__(self, program: Program, source: SourceFile) -> None:
@@ -103,7 +105,7 @@ class Module:
         if caller.depth > 1 and _calls_back(scope, caller.scope):
             return None
         given = passed(function, call) if call else {}
-        if scope.source is not caller.scope.source and not self._is_worth_following(caller, function, given):
+        if _is_far(scope, caller) and not self._is_worth_following(caller, function, given):
             return None
         arguments: dict[str, Value] = {}
         if scope.receiver and type(function.receiver) is Instance and "classmethod" not in scope.decorators:
@@ -123,7 +125,7 @@ class Module:
     def _is_worth_following(
         self, caller: Frame, function: Function, given: dict[str, cst.BaseExpression]
     ) -> bool:
-        """Into another file: for IO and pauses, or for the exits and counters of a loop that may not end."""
+        """A far helper: for IO and pauses, or for the exits and counters of a loop that may not end."""
         if caller.depth == 0 and caller.module is self.program.checked and caller.scope.body.may_repeat:
             return True
         arguments = {name: caller.value(each) for name, each in given.items()}
@@ -143,6 +145,16 @@ class Module:
                 elif type(value) is Class:
                     found.extend([each for each in self.lineage(value.scope) if each not in found])
         return self._lineages[scope]
+
+
+def _is_far(callee: Scope, caller: Frame) -> bool:
+    """In another file, or too long for how deep it is called, to be parsed without the scout's word."""
+    entry = callee.entry
+    if callee.source is not caller.scope.source:
+        return True
+    if entry is None or entry is caller.scope.entry:
+        return False
+    return caller.depth > 0 and (entry.last - entry.first) * caller.depth > _NEAR_LINES
 
 
 def _calls_back(callee: Scope, caller: Scope) -> bool:

@@ -137,6 +137,10 @@ KEYED = frozenset({"get", "pop", "setdefault"})  # methods of a mapping that tak
 is_expiry = Words("expired exhausted exceeded timed")
 
 
+def names_a_page(word: str) -> bool:
+    return is_about_pages(word) or is_page_number(word) or word.strip('["]') == "next"
+
+
 def is_about_pages(name: str) -> bool:
     """`marker`, `NextToken`, `next_url`, `has_more`."""
     words = _words(name)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from looplint.analysis.facts.retry.policies import RetryPolicy
     from looplint.analysis.loop import Loop
     from looplint.analysis.signs.excerpt import Excerpt
+    from looplint.source.index import TextIndex
 
 
 class Tier(StrEnum):
@@ -58,6 +59,7 @@ PolicyCheck = Callable[["RetryPolicy"], Iterable[Fault]]
 DefinitionCheck = Callable[["Definition"], Iterable[Fault]]
 # False only if the text of a definition rules the fault out, which spares parsing it.
 Sign = Callable[["Excerpt"], bool]
+FileSign = Callable[["TextIndex"], bool]
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +73,7 @@ class Rule:
     check_policy: PolicyCheck | None = None
     check_definition: DefinitionCheck | None = None
     definition_sign: Sign | None = None
+    file_sign: FileSign | None = None  # where it is false, no definition's sign is asked for
     sees_single_passes: bool = False  # it is also asked about loops that never go round
 
     @property

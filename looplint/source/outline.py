@@ -19,8 +19,9 @@ BLOCK_FIELDS: dict[type[ast.AST], list[str]] = {
     for kind in (*ast.stmt.__subclasses__(), ast.ExceptHandler, ast.match_case)
 }
 _LONGEST_TABLE = 100  # lines
-_NOTABLE = re.compile(r"\b(?:for|while|import)\b")
-_COMPREHENSION_WORD = re.compile(r"\bfor\b")
+# A pattern that starts with a letter is found far sooner than one that starts with `\b`.
+_NOTABLE = re.compile(r"for\b|while\b|import\b")
+_COMPREHENSION_WORD = re.compile(r"for\b")
 
 
 class LoopLines(NamedTuple):
@@ -129,16 +130,25 @@ def _note_loops_and_imports(entry: Entry, top: ast.stmt, lines: Sequence[str], n
             imports += imports_of(node)
         elif not (type(node) is ast.Expr and type(node.value) is ast.Constant):
             end = max(body - 1, first)
-            own = (lines[number - 1] for number in notable[start : bisect_left(notable, end + 1)])
-            if any(map(_COMPREHENSION_WORD.search, own)) and _has_comprehension(node, inner):
+            own = [lines[number - 1] for number in notable[start : bisect_left(notable, end + 1)]]
+            if any(map(_COMPREHENSION_WORD.search, own)) and _has_comprehension(node):
                 loops.append(LoopLines("comprehension", first, first, end))
     entry.loops, entry.inner_imports = loops or (), imports or ()
 
 
-def _has_comprehension(statement: ast.AST, inner: list[ast.AST]) -> bool:
-    skipped = set(inner)
-    own = (each for each in ast.iter_child_nodes(statement) if each not in skipped)
-    return any(type(node) is ast.comprehension for each in own for node in ast.walk(each))
+def _has_comprehension(statement: Any) -> bool:
+    """Outside its blocks. `ast.walk` takes several times as long."""
+    blocks = BLOCK_FIELDS[type(statement)]
+    pending = [getattr(statement, name) for name in statement._fields if name not in blocks]
+    for node in pending:
+        kind = type(node)
+        if kind is list:
+            pending += node
+        elif kind is ast.comprehension:
+            return True
+        elif kind is not ast.Name and kind is not ast.Constant and isinstance(node, ast.AST):
+            pending += vars(node).values()
+    return False
 
 
 def leaves(

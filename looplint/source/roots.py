@@ -21,16 +21,18 @@ class Folders:
         if folder not in self._listings:
             try:
                 with os.scandir(folder) as entries:
-                    self._listings[folder] = {entry.name: self._is_folder(entry) for entry in entries}
+                    self._listings[folder] = {
+                        entry.name: self._leads_to_folder(entry) if entry.is_symlink() else entry.is_dir()
+                        for entry in entries
+                    }
             except OSError:
                 self._listings[folder] = {}
         return self._listings[folder]
 
-    def _is_folder(self, entry: os.DirEntry[str]) -> bool:
+    def _leads_to_folder(self, link: os.DirEntry[str]) -> bool:
+        self._links.add(link.path)
         try:
-            if entry.is_symlink():
-                self._links.add(entry.path)
-            return entry.is_dir()
+            return link.is_dir()
         except OSError:  # a link that leads in a circle
             return False
 

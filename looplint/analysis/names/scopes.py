@@ -76,11 +76,20 @@ class Block:
                 pending += reversed(inside(node))
 
     def _note(self, node: cst.CSTNode) -> None:
-        self.may_repeat |= type(node) is cst.ExceptHandler
+        if type(node) is cst.For or type(node) is cst.CompFor:
+            self.has_loop |= type(node) is cst.For
+            self._bind(node.target, Binding(Bound.TO_ITEM, node.iter))
+        elif type(node) is cst.AugAssign:
+            self._bind(node.target, Binding(Bound.BY_STEP, node))
+        elif type(node) is cst.ExceptHandler:
+            self.may_repeat = True
+            if node.name:
+                self._bind(node.name.name, Binding(Bound.OTHERWISE, node))
+        else:
+            self._note_rarer(node)
+
+    def _note_rarer(self, node: cst.CSTNode) -> None:
         match node:
-            case cst.For() | cst.CompFor():
-                self.has_loop |= type(node) is cst.For
-                self._bind(node.target, Binding(Bound.TO_ITEM, node.iter))
             case cst.ListComp() | cst.GeneratorExp() | cst.DictComp() | cst.SetComp():
                 self.comprehensions.append(node)
             case cst.AnnAssign():
@@ -91,15 +100,12 @@ class Block:
                 self._bind(node.target, Binding(Bound.TO_VALUE, node.value))
             case cst.TypeAlias():
                 self._bind(node.name, Binding(Bound.TO_VALUE, node.value))
-            case cst.AugAssign():
-                self._bind(node.target, Binding(Bound.BY_STEP, node))
             case cst.While():
                 self.has_loop = self.may_repeat = True
             case cst.WithItem(asname=cst.AsName(name=target)):
                 self._bind(target, Binding(Bound.TO_VALUE, node.item))
             case (
-                cst.ExceptHandler(name=cst.AsName(name=target))
-                | cst.ExceptStarHandler(name=cst.AsName(name=target))
+                cst.ExceptStarHandler(name=cst.AsName(name=target))
                 | cst.Param(name=target)
                 | cst.MatchAs(name=cst.Name() as target)
                 | cst.MatchStar(name=cst.Name() as target)

@@ -16,10 +16,11 @@ if TYPE_CHECKING:
 _GIVERS_OF_TURNS = tuple(f"{name}(" for name in "count cycle repeat bounded attempts poll every".split())
 _UNTIL_SENTINEL = re.compile(r"\biter\((?![\w.]+(?:\(\))?\))")
 _KEPT_RANGE = re.compile(r"= (?!.*\bfor\b).*range\(")
-_FAILS = re.compile(r"\b(?:try|suppress|status|status_code|ok)\b")
+_FAILS = re.compile(r"try\b|suppress\b|status\b|status_code\b|\.ok\b|[ (\"']ok\b")
 _TRIES_AGAIN = re.compile(r"(?i)sleep|retr[yi]|tries|attempt|fail")
 _STEPPED = re.compile(r"\b(\w++)(?:\]? ?[-+*]=| = (?:min\()?(?:self\.)?\1 [-+*])|\] ?[-+*]=")
-_JUMP = re.compile(r"\b(?:break|raise|return|sleep)\b")
+_STEPS = ("+", "-", "*")
+_JUMP = re.compile(r"break\b|raise\b|return\b|sleep\b")
 _WITHOUT_END_OR_PAGED = re.compile(r"(?i)maxsize|page|offset")
 _COUNTING_PACKAGES = ("itertools", "looplint")
 
@@ -56,7 +57,10 @@ def _keeps_a_range(code: Excerpt) -> bool:
 
 
 def _is_stepped_and_set(body: str) -> bool:
-    return any(re.search(rf"{name}\b.* = ", body) for name in set(_STEPPED.findall(body)))
+    names = set(_STEPPED.findall(body)) if any(map(body.__contains__, _STEPS)) else ()
+    return any(
+        name in line.rpartition(" = ")[0] for name in names for line in body.split("\n") if " = " in line
+    )
 
 
 def _counts_under_another_name(code: Excerpt) -> bool:

@@ -8,6 +8,7 @@ from looplint.analysis.signs.common import may_query
 from looplint.analysis.signs.excerpt import Excerpt, LoopText, once
 from looplint.analysis.signs.loop_text import CLAUSE, WORD, any_of, body_of, clauses_of
 from looplint.libraries import orms
+from looplint.source.index import TextIndex
 
 _CHANGES_LOADING = re.compile(r"\b(?:only|defer|load_only|commit|prefetch_related)\(")
 _ATTRIBUTE = re.compile(r"\b(\w++)(?=\s*\.(\w+))")
@@ -22,6 +23,7 @@ _ENDS_AT_ONCE = re.compile(
 _MAPS = re.compile(r"(?<![\w.])(?:map|filter)\((?!int\b|None\b)|\bkey=(?:self\.)?\w+[,)]")
 _KEY = re.compile(r"lambda (?:\w+):.*?\.(\w+)")
 _ITERATED = re.compile(r"\bin\s+(?:\w+\()*(\w+)")
+_OF_PLAIN_DATA = frozenset("get keys startswith endswith strip split lower upper encode decode".split())
 _SIGNATURE = re.compile(r"def (\w+)(?:\[[^(]*)?\(([^)]*)")
 
 
@@ -48,27 +50,44 @@ def may_load_lazily(code: Excerpt) -> bool:
         return False
     if code.file.iterates_rows(code.entry):
         return any(_may_touch_more(code, loop) for loop in _over_data(code) if loop.kind != "while")
-    return _may_be_given_rows(code) and any(_may_touch_more(code, loop) for loop in _over_parameters(code))
+    loops = [loop for loop in _over_parameters(code) if _uses_its_item(code, loop)]
+    return bool(loops) and _may_be_given_rows(code) and any(_may_touch_more(code, loop) for loop in loops)
+
+
+def _uses_its_item(code: Excerpt, loop: LoopText) -> bool:
+    attributes, is_handed_on = _uses_of_item(loop)
+    return (
+        is_handed_on or not _OF_PLAIN_DATA.issuperset(attributes) or bool(_CHANGES_LOADING.search(code.text))
+    )
+
+
+def _uses_of_item(loop: LoopText) -> tuple[list[str], bool]:
+    """The attributes that a loop reads of its item, and whether it hands the item on."""
+    body = body_of(loop)
+    clauses = CLAUSE.findall(loop.header if loop.kind == "for" else body)
+    items = {word for target in clauses for word in WORD.findall(target)}
+    items.update(alias for alias, value in _ALIAS.findall(body) if value in items)
+    attributes = [name for owner, name in _ATTRIBUTE.findall(body) if owner in items]
+    return attributes, not items.isdisjoint(_HANDED_ON.findall(body))
 
 
 def _may_touch_more(code: Excerpt, loop: LoopText, caller: Excerpt | None = None) -> bool:
     """The body reads something of its item other than a plain column, or shows it, or hands it on."""
     if _CHANGES_LOADING.search(code.text):
         return True
-    body = body_of(loop)
-    clauses = CLAUSE.findall(loop.header if loop.kind == "for" else body)
-    items = {word for target in clauses for word in WORD.findall(target)}
-    items.update(alias for alias, value in _ALIAS.findall(body) if value in items)
-    for owner, name in _ATTRIBUTE.findall(body):
-        if owner in items and (name.endswith("_set") or _may_load(caller or code, name)):
-            return True
-    is_handed_on = not items.isdisjoint(_HANDED_ON.findall(body))
-    return is_handed_on and bool(_SHOWS.search(body) or code.file.helpers_of_loops(code.entry))
+    attributes, is_handed_on = _uses_of_item(loop)
+    if any(name.endswith("_set") or _may_load(caller or code, name) for name in attributes):
+        return True
+    return is_handed_on and bool(_SHOWS.search(body_of(loop)) or code.file.helpers_of_loops(code.entry))
 
 
 def _may_load(code: Excerpt, attribute: str) -> bool:
     """Ask this last: the first time, it reads all the project's models."""
     return attribute in code.file.project.models.names_near(code.source)
+
+
+def has_queries_or_serializers(file: TextIndex) -> bool:
+    return file.has(*_BEGINNINGS) or file.has("erializer")
 
 
 def may_list_rows(code: Excerpt) -> bool:

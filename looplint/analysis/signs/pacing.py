@@ -6,6 +6,7 @@ from looplint.analysis.scout.idioms import Prospect
 from looplint.analysis.signs.common import may_repeat, may_sleep
 from looplint.analysis.signs.excerpt import Excerpt
 from looplint.libraries import waiting
+from looplint.source.index import TextIndex
 
 _A_NUMBER = r"\s*[\d._]+\s*\)"
 _BLOCKING_MODULES = ("queue", "threading", "multiprocessing", "select", "concurrent")
@@ -33,8 +34,12 @@ def may_be_a_worker(code: Excerpt) -> bool:
     return (is_fed or may_repeat(code)) and code.source.index.shows(_STARTER)
 
 
+def speaks_of_sleep(file: TextIndex) -> bool:
+    return file.has("sleep")
+
+
 def may_sleep_a_computed_time(code: Excerpt) -> bool:
-    if not code.source.index.has("sleep") or not ("sleep" in code.text or code.source.index.has("sleep as ")):
+    if not ("sleep" in code.text or code.source.index.has("sleep as ")):
         return False
     names = {"sleep", *(name for name, imported in code.file.catalogue.imports if imported == "time.sleep")}
     present = "|".join(name for name in names if f"{name}(" in code.text)

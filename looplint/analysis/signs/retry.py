@@ -16,10 +16,13 @@ _GIVES_TURNS = re.compile(
     r"\bfor _\w* in\b|\bin [(\[]|(?:range|count|cycle|repeat|iter|bounded|poll|every)\("
 )
 _MAKES_TURNS = re.compile(r"= (?:\w+\.)?(?:range|count|cycle|repeat)\(")
-_WAITS = re.compile(r"(?i)sleep|wait")
 _LEAVES = re.compile(r"\b(?:break|return|raise)\b")
 _CATCHES_A_STOP = re.compile(r"except ?:|BaseException|Cancelled|KeyboardInterrupt|SystemExit")
-_UNDER_A_LIBRARY = re.compile(r"Retrying|retry_context")
+
+
+def _waits(text: str) -> bool:
+    lowered = text.lower()  # far quicker than a pattern that ignores case
+    return "sleep" in lowered or "wait" in lowered
 
 
 @once
@@ -33,29 +36,33 @@ def _repeaters(code: Excerpt) -> list[LoopText]:
 
 
 def _may_give_turns(code: Excerpt, loop: LoopText) -> bool:
-    if _GIVES_TURNS.search(loop.header) or _COUNTS_TRIES.search(loop.header) or _WAITS.search(loop.body):
+    if _GIVES_TURNS.search(loop.header) or _COUNTS_TRIES.search(loop.header) or _waits(loop.body):
         return True
     # An item that the body never names is only a turn, whatever gives it.
     item = loop.header.partition("for ")[2].partition(" in ")[0]
-    return (item.isidentifier() and item not in loop.body) or bool(_MAKES_TURNS.search(code.text))
+    return (item.isidentifier() and item not in loop.body) or _keeps_turns(code)
+
+
+@once
+def _keeps_turns(code: Excerpt) -> bool:
+    return bool(_MAKES_TURNS.search(code.text))
 
 
 @once
 def may_retry(code: Excerpt) -> bool:
     return any(
-        _FAILS.search(loop.header + loop.body)
-        or (_COUNTS_TRIES.search(loop.header) and _WAITS.search(loop.body))
+        _FAILS.search(loop.header + loop.body) or (_COUNTS_TRIES.search(loop.header) and _waits(loop.body))
         for loop in _repeaters(code)
     )
 
 
 def may_resend(code: Excerpt) -> bool:
-    return may_retry(code) or bool(_UNDER_A_LIBRARY.search(code.text))
+    return may_retry(code) or "Retrying" in code.text or "retry_context" in code.text
 
 
 def may_pause(code: Excerpt) -> bool:
     loops = _repeaters(code)
-    return any(_WAITS.search(loop.header + loop.body) for loop in loops) or (
+    return any(_waits(loop.header + loop.body) for loop in loops) or (
         bool(loops) and may_repeat(code) and may_sleep(code)
     )
 

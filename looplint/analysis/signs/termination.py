@@ -25,7 +25,7 @@ _PURPOSES = """.json( suppress( sleep status .ok requests. httpx. urlopen pause 
     connect( token Token page Page pagin ursor arker next Next offset ontinuation expired EXPIRED""".split()
 _CAUGHT = re.compile(r"except\b([^:]*?)(?: as \w+)?:")
 _STATUS = any_of(network.STATUS_ATTRIBUTES | network.STATUS_KEYS | network.SUCCESS_ATTRIBUTES)
-_HANDLES_OR_TESTS = re.compile(rf"except\b.*:|except \(|suppress\(|await |\b{_STATUS}\b")
+_SUPPRESSES_OR_TESTS = re.compile(rf"suppress\(|await |\b{_STATUS}\b")
 _ASKING = (vocabulary.is_fetch, vocabulary.is_transport, vocabulary.is_connecting)
 _FUNCTIONS: WeakKeyDictionary[SourceFile, _Functions] = WeakKeyDictionary()
 MAX_PARTNERS = 2
@@ -70,10 +70,19 @@ def may_call_itself_again(code: Excerpt) -> bool:
 
 def _may_have_a_purpose(code: Excerpt) -> bool:
     """The words may stand in a comment, so look for a handler, a status, a pause or something that asks."""
-    if _HANDLES_OR_TESTS.search(code.text):
+    text = code.text
+    if _SUPPRESSES_OR_TESTS.search(text) or any(map(_may_be_failure, _CAUGHT.findall(text))):
         return True
     prospects, names = code.file.of_whole(code.entry)
-    return bool(prospects & ~Prospect.FILES) or any(fits(name) for name in names for fits in _ASKING)
+    if prospects & (Prospect.REQUESTS | Prospect.SLEEPS):
+        return True
+    asks = bool(prospects & ~Prospect.FILES) or any(fits(name) for name in names for fits in _ASKING)
+    return asks and ("except" in text or any(map(_tells_why, set(WORD.findall(text)))))
+
+
+def _tells_why(word: str) -> bool:
+    kinds = (vocabulary.names_a_page, vocabulary.is_setback, vocabulary.is_renewal, vocabulary.is_connecting)
+    return any(fits(word) for fits in kinds)
 
 
 def _is_called_on_its_class(code: Excerpt) -> bool:

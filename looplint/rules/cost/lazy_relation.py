@@ -63,7 +63,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from looplint.analysis.signs.cost import may_list_rows, may_load_lazily
+from looplint.analysis.signs.cost import has_queries_or_serializers, may_list_rows, may_load_lazily
 from looplint.rules.base import Fault, Mark, Rule, Tier
 from looplint.rules.cost.evidence import load_marks
 from looplint.rules.evidence import call_marks
@@ -144,4 +144,5 @@ RULE = Rule(
     may_load_lazily,
     check_definition=check_listings,
     definition_sign=may_list_rows,
+    file_sign=has_queries_or_serializers,
 )

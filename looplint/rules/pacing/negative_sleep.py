@@ -47,7 +47,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from looplint.analysis.signs.pacing import may_sleep_a_computed_time
+from looplint.analysis.signs.pacing import may_sleep_a_computed_time, speaks_of_sleep
 from looplint.rules.base import Fault, Mark, Rule, Tier
 
 if TYPE_CHECKING:
@@ -86,4 +86,5 @@ RULE = Rule(
     may_sleep_a_computed_time,
     check_definition=check_definition,
     definition_sign=may_sleep_a_computed_time,
+    file_sign=speaks_of_sleep,
 )

@@ -51,7 +51,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from looplint.analysis.signs.pages import may_batch, may_batch_on_self
+from looplint.analysis.signs.pages import may_batch, may_batch_on_self, measures_or_counts
 from looplint.rules.base import Fault, Rule, Tier
 from looplint.rules.pages.evidence import code_marks
 
@@ -107,4 +107,5 @@ RULE = Rule(
     may_batch,
     check_definition=check_definition,
     definition_sign=may_batch_on_self,
+    file_sign=measures_or_counts,
 )

@@ -67,17 +67,13 @@ class Arguments:
         return [
             word
             for words in changed
-            if any(map(names_a_page, words)) or not any(map(_is_about_trying, words))
+            if any(map(vocabulary.names_a_page, words)) or not any(map(_is_about_trying, words))
             for word in words
         ]
 
 
 def words_in(node: cst.CSTNode | None) -> list[str]:
     return [last_name(each) or literal_text(each) or "" for each in (walk(node) if node else ())]
-
-
-def names_a_page(word: str) -> bool:
-    return vocabulary.is_about_pages(word) or vocabulary.is_page_number(word) or word.strip('["]') == "next"
 
 
 def _is_about_trying(name: str) -> bool:

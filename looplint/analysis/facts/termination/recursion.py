@@ -11,7 +11,7 @@ import libcst as cst
 
 from looplint.analysis.facts.retry import statuses
 from looplint.analysis.facts.termination import reentries
-from looplint.analysis.facts.termination.arguments import ASKS, Arguments, names_a_page, words_in
+from looplint.analysis.facts.termination.arguments import ASKS, Arguments, words_in
 from looplint.analysis.facts.termination.reentries import Link
 from looplint.analysis.facts.termination.replay import Replay, Route
 from looplint.analysis.flow import summaries
@@ -187,7 +187,7 @@ class _Lap:
             is_at_the_top = any(place[0] in self._arguments.changed for place in self._read_by(test))
             for call in self._asked_by(self._link.call.step if is_at_the_top else test):
                 is_request = call.role is Role.REQUEST or (call.role is Role.UNKNOWN and _is_transport(call))
-                if is_request and any(map(names_a_page, self._arguments.changes([call]))):
+                if is_request and any(map(vocabulary.names_a_page, self._arguments.changes([call]))):
                     return Purpose.PAGE, test
         return None
 
@@ -298,7 +298,7 @@ class _Lap:
 def _speaks_of_pages(graph: Graph) -> bool:
     scope = graph.frame.scope
     text = scope.source.text_of(scope.entry) if scope.entry else scope.source.text
-    return any(map(names_a_page, set(WORD.findall(text))))
+    return any(map(vocabulary.names_a_page, set(WORD.findall(text))))
 
 
 def _asks_for_credentials(test: Step) -> bool:
