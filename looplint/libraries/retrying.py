@@ -169,6 +169,7 @@ STOPS_BY_COUNT = "tenacity.stop_after_attempt"
 # tenacity asks these about every `BaseException`.
 CHOOSES_BY_TYPE = "tenacity.retry_if_exception_type"
 CHOOSES_ALL_OTHERS = ("tenacity.retry_if_not_exception_type", "tenacity.retry_unless_exception_type")
+ASKS_UNTIL_AN_ERROR = "retry_unless_exception_type"
 NEVER_STOPS = "tenacity.stop_never"
 # With one of these, running out of tries may give a value in place of an error.
 QUIET_ENDINGS = frozenset({"raise_on_giveup", "retry_error_callback"})
@@ -217,3 +218,7 @@ LIBRARY = Library(
         "requests.packages.urllib3": "urllib3",
     },
 )
+
+
+def names_a_poll(function: str) -> bool:
+    return is_waiting(function) and not is_try_count(function)

@@ -99,7 +99,7 @@ is_short = Words(
     backends handlers aliases relationships config configs threads roles"""
 )
 # The program or its operator declares these, so they do not grow with the data.
-is_declared = Words("backends remotes filters formats languages locales extensions ancestors tabs")
+is_declared = Words("backends remotes filters formats languages locales extensions ancestors tabs forms")
 is_complaints = Words("errors warnings problems failures")
 is_configuration = Words(
     "config configs configuration conf cfg settings options opts preferences environ registry"

@@ -12,6 +12,7 @@ from looplint.analysis.models import options
 from looplint.analysis.models.declarations import Model
 from looplint.analysis.models.relations import Loading, Relation
 from looplint.analysis.models.rows import (
+    ANYTHING,
     EMPTY,
     JOINED,
     PINNED,
@@ -88,6 +89,8 @@ def _own_query(tracer: Tracer, rows: Rows, node: cst.Call) -> Rows:
     plan = (default.row.plan if default else Plan()).adding([(relation.back,)] if relation.back else [])
     if rows.hop.is_prefetched:  # Django narrows the very queryset that it prefetched with
         plan = plan.adding(rows.row.plan.paths)
+    else:  # the relations that may lead back to an owner whose model is out of sight
+        plan = plan.adding(path for path in rows.row.plan.paths if path[1:] == (ANYTHING,))
     row = replace(rows.row, plan=plan, queries=(node,), path=(), loop=None, is_streamed=False)
     return replace(rows, row=row, narrowed_by=last_name(node))
 

@@ -43,7 +43,8 @@ def stock(url):
 
 - A pause that the server chooses, as with `Retry-After`.
 - A pause that comes from a call or a schedule that is out of sight.
-- The interval of a poll: a pause in a function that is named for waiting, or before the first try.
+- The interval of a poll: a pause in a function that is named for waiting, one before the first try,
+  or one of a policy that also tries again on a result.
 - A tick that follows success too, and a retry on a local file or lock, which loads no server.
 - `sleep(0)`, which only lets other tasks run.
 - backoff's `expo`, stamina and tenacity's `wait_random_exponential`, which grow and have jitter.
@@ -79,7 +80,7 @@ def check(loop: Loop) -> Iterator[Fault]:
 
 def check_policy(policy: RetryPolicy) -> Iterator[Fault]:
     wait = policy.wait
-    if wait and not (wait.grows and wait.is_random) and not policy.is_poll:
+    if wait and not (wait.grows and wait.is_random) and not policy.awaits_a_state:
         lack, effect = _lack(wait.grows, wait.is_random)
         yield Fault(
             f"{policy.retrier.library}'s pause for {policy.subject} {lack}, so {effect}",

@@ -1,7 +1,35 @@
 """Calls that lie far off the way that a loop's helpers usually take."""
 
-from looplint.analysis.flow.effects import Call
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from looplint.analysis.flow.effects import Call, Change
 from looplint.libraries import network
+
+if TYPE_CHECKING:
+    from looplint.analysis.loop import Loop
+
+
+def is_off_the_way(loop: Loop, call: Call) -> bool:
+    return is_remote_possibility(call) or any(_fills_once(loop, link) for link in call.chain[1:])
+
+
+def _fills_once(loop: Loop, call: Call) -> bool:
+    """`if self._rates is None: self._rates = fetch()`, where nothing else in the loop sets `_rates`."""
+    step = call.step
+    tested = {place for test in step.conditions if not test.reading.calls for place in test.reading.reads}
+    fills = [each for each in step.reading.writes if each.change is Change.SET and len(each.place) == 2]
+    return any(
+        fill.place in tested
+        and all(
+            write.node is fill.node
+            for each in loop.steps
+            for write in each.writes
+            if write.change is Change.SET and write.place[-1] == fill.place[-1]
+        )
+        for fill in fills
+    )
 
 
 def is_remote_possibility(call: Call) -> bool:

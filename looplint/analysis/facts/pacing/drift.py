@@ -63,6 +63,9 @@ def _takes_samples(loop: Loop) -> bool:
     bounds = {bound.decision for bound in loop.bounds.all}
     if not all(each in bounds or each.step is loop.next_item for each in loop.exits.decisions):
         return False
+    counted = (move.place for bound in loop.bounds.all for move in bound.moves)
+    if any(write.constant for place in counted for write in loop.dataflow.writes_to(place)):
+        return False  # it waits for so many good answers in a row
     return isinstance(loop.node, cst.While) or (
         iterables.counts_passes(loop.frame, loop.node.iter) and not loop.items.is_indexed
     )

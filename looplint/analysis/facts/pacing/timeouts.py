@@ -58,7 +58,7 @@ def find(loop: Loop) -> list[Untimed]:
     for call in (call for step in loop.own_steps for call in step.calls if not call.is_in_helpers_loop):
         for made in offloading.calls_of(call) or [call]:
             untimed = _untimed(made, made.api.timeout) if made.api.timeout else None
-            if untimed and not detours.is_remote_possibility(call) and not _is_in_timed_scope(call):
+            if untimed and not (detours.is_off_the_way(loop, call) or _is_in_timed_scope(call)):
                 found.setdefault(id(untimed.why.client or made.node), replace(untimed, call=call))
     return list(found.values())
 

@@ -59,7 +59,11 @@ def _is_number(loop: Loop, pager: Pager) -> bool:
     sources = loop.dataflow.sources(advance.inputs)
     counters = [write for step in loop.steps for write in step.reading.writes if _counts(loop, write.place)]
     is_sum = type(advance.value) is cst.BinaryOperation or last_name(advance.value) == "len"
-    return is_sum or any(write is advance or write.place in sources for write in counters)
+    return (
+        is_sum
+        or type(advance.node) is cst.AugAssign
+        or any(write is advance or write.place in sources for write in counters)
+    )
 
 
 def _counts(loop: Loop, place: Place) -> bool:

@@ -19,7 +19,16 @@ from looplint.deferred import dataclass
 from looplint.libraries import exceptions, retrying
 from looplint.libraries.api import REMOTE
 from looplint.libraries.retrying import Retrier
-from looplint.source.syntax import argument, is_spread, keywords, last_name, positional, quote_call, unpack
+from looplint.source.syntax import (
+    argument,
+    is_spread,
+    keywords,
+    last_name,
+    positional,
+    quote_call,
+    unpack,
+    walk,
+)
 
 if TYPE_CHECKING:
     from looplint.analysis.module import Module
@@ -90,6 +99,17 @@ class RetryPolicy:
     def is_poll(self) -> bool:
         """It asks again until the answer is the right one."""
         return "on_predicate" in last_name(self.node) or last_name(self.choice).endswith("_result")
+
+    @property
+    def awaits_a_state(self) -> bool:
+        """A poll, though it may also retry errors, or take an error for "not yet"."""
+        names = [last_name(each) for each in walk(self.choice)] if self.choice else []
+        name = self.function.name if self.function else ""
+        return (
+            self.is_poll
+            or any(each.endswith("_result") or each == retrying.ASKS_UNTIL_AN_ERROR for each in names)
+            or retrying.names_a_poll(name)
+        )
 
     @property
     def nesting(self) -> layers.Nesting | None:

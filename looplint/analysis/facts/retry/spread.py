@@ -43,10 +43,7 @@ def find(loop: Loop) -> PlainPause | None:
 
 def _is_poll(loop: Loop, retry: Retry) -> bool:
     """The error only says "not yet": an item is not listed, or a server is still starting."""
-    if retry.failure.step.catches == ("IndexError",):
-        return True
-    name = loop.frame.scope.name
-    return retrying.is_waiting(name) and not retrying.is_try_count(name)
+    return retry.failure.step.catches == ("IndexError",) or retrying.names_a_poll(loop.frame.scope.name)
 
 
 def _follows(loop: Loop, retry: Retry, pause: Call) -> bool:

@@ -56,7 +56,7 @@ def find(loop: Loop) -> EagerLoad | None:
 
 def _is_in_memory(loop: Loop, source: cst.BaseExpression) -> bool:
     """A list of what a dict or another list holds adds only references, unless that is shown to be data."""
-    is_view = type(source) is cst.Call and last_name(source) in (*iteration.VIEWS, "filter")
+    is_view = type(source) is not cst.Call or last_name(source) in (*iteration.VIEWS, "filter")
     size = size_of(loop.frame, source)
     return size <= Size.CONFIGURED or (is_view and size is not Size.DATA)
 
