@@ -200,6 +200,7 @@ ADDRESS_KEYWORDS = ("url", "host")
 PLAIN_ADAPTER = "requests.adapters.HTTPAdapter()"
 STREAM_METHODS = frozenset("iter_content iter_bytes iter_lines iter_chunked aiter_bytes aiter_lines".split())
 RAISES_FOR_STATUS = "raise_for_status"
+PATCHES = ("unittest.mock.patch", "mock.patch")
 PIPE = "subprocess.PIPE"
 # With no timeout, these fail once the system has used up its own tries.
 ENDED_BY_THE_SYSTEM = frozenset({"socket.socket().connect", "socket.socket().connect_ex"})

@@ -125,6 +125,7 @@ _PROCESSES = {
 
 _TOOLS = {
     **below("", "logging.* logging.getLogger().* warnings.warn traceback.* pprint.pprint", _LOG),
+    **below("logging.getLogger()", "addHandler removeHandler addFilter removeFilter", Api(Role.LOCAL)),
     **below("", "sys.stdout.* sys.stderr.* click.echo click.secho rich.print", _LOG),
     **below("", "loguru.logger.* structlog.get_logger().*", _LOG),
     **below("", "getpass.getpass click.prompt click.confirm rich.prompt.Prompt.ask", Api(Role.PROMPT, DATA)),

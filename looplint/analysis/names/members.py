@@ -25,6 +25,7 @@ from looplint.analysis.names.values import (
     Value,
     is_plain,
     join,
+    name_of,
 )
 from looplint.libraries import api, databases, standard
 from looplint.source.syntax import last_name
@@ -90,6 +91,23 @@ def member(module: Module, owner: Instance | Class, name: str, *, inherited: boo
             found = _declared(module, ancestor, name)
             return Function(found.scope, owner) if type(found) is Function and not found.receiver else found
     return None
+
+
+def may_be_descriptor(module: Module, owner: Value | None, name: str) -> bool:
+    """The class body makes the attribute with a call that may give a property, so reading it may run code."""
+    if type(owner) is not Instance or owner.scope is None:
+        return False
+    classes = (each for each in module.lineage(owner.scope) if isinstance(each, Scope))
+    author = next((each for each in classes if each.bindings(name)), None)
+    made = author.bindings(name)[-1].node if author else None
+    if author is None or type(made) is not cst.Call:
+        return False
+    frame = module.frame(author)
+    value = frame.value(made)
+    if type(value) is Instance:
+        return member(module, value, "__get__") is not None
+    is_unknown = frame.target(made).api.role is api.Role.UNKNOWN and not last_name(made)[:1].isupper()
+    return value is None or is_unknown or name_of(value) == "property()"
 
 
 def _declared(module: Module, scope: Scope, name: str) -> Value | None:

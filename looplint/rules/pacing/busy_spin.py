@@ -37,7 +37,7 @@ def serve(jobs: queue.Queue, stop):
 ## Silent on
 
 - Drains, parsers and computations, which get further on every pass.
-- Timed gets, `select`, and any call or inner loop that is not known to return at once.
+- Timed gets, `select`, and any call, descriptor or inner loop that is not known to return at once.
 - A wait for the clock's next tick, a read that is made again if a writer cut in, and a function that
   is named for burning processor time.
 - The last moment of a wait that a sleep has mostly covered.

@@ -35,6 +35,7 @@ def versions(hosts):
 - Clients that have a default timeout, such as httpx and aiohttp, unless it is turned off.
 - Clients that are built out of sight, session subclasses, and calls with `**options`.
 - A library whose default depends on its version, if the project pins none.
+- A test under `@patch`.
 - An awaited call under a timeout scope such as `asyncio.timeout`.
 - A helper whose result is cached, or kept in an attribute that the loop never resets.
 - A child process that keeps the terminal, and a `wait` that only reaps one whose output has been read.

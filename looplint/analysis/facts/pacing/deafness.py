@@ -121,6 +121,8 @@ def _names_a_signal(node: cst.CSTNode | None) -> bool:
     if type(node) is cst.Call and not node.args:
         node = node.func
     names = dotted_name(node).split(".") if node else []
+    if names and names[-1] in ("status", "state"):
+        return False  # `run.status` is no run flag
     return any(vocabulary.is_stop(name) or waiting.is_run_flag(name) for name in names[-2:])
 
 

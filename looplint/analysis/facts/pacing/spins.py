@@ -17,6 +17,7 @@ from looplint.analysis.flow.effects import Call, Change, Write, calls_in, places
 from looplint.analysis.flow.graph import Edge, Kind, Label, Step
 from looplint.analysis.flow.places import Place, overlaps, place_of
 from looplint.analysis.flow.summaries import outermost_place
+from looplint.analysis.names import members
 from looplint.analysis.names.scopes import Binding
 from looplint.analysis.names.values import Constant
 from looplint.caching import cached_property
@@ -69,7 +70,7 @@ class SpinJudge(idling.Judge):
         suspends = any(call.is_awaited for call in looks)
         if not asked and (suspends or not watched or not self._is_waiting):
             return None  # giving way to other tasks until a flag is set is mostly over in a moment
-        if short_waits.is_no_fault(loop, asked, watched):
+        if short_waits.is_no_fault(loop, asked, watched) or _reads_a_descriptor(loop):
             return None
         pause = next((step for step in loop.own_steps if step.pauses and not suspends), None)
         if asked:  # a test of each item in an inner loop tells a reader little
@@ -237,6 +238,17 @@ class _EndOfInputJudge(SpinJudge):
         if call in self._ended:
             return Outcome(Vague.EMPTY, is_look=True)
         return Outcome() if idling.is_plain(call) else None
+
+
+def _reads_a_descriptor(loop: Loop) -> bool:
+    """It may ask a device, and wait for the answer."""
+    frame = loop.frame
+    return any(
+        members.may_be_descriptor(frame.module, frame.name(place[0]), place[1])
+        for step in loop.steps
+        for place in step.reading.reads
+        if len(place) > 1
+    )
 
 
 def _reads_in_helpers(loop: Loop) -> dict[Call, Call]:

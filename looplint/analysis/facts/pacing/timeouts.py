@@ -52,7 +52,7 @@ class Untimed:
 
 
 def find(loop: Loop) -> list[Untimed]:
-    if Prospect.REQUESTS not in loop.prospects:
+    if Prospect.REQUESTS not in loop.prospects or _is_a_patched_test(loop):
         return []
     found: dict[int, Untimed] = {}
     for call in (call for step in loop.own_steps for call in step.calls if not call.is_in_helpers_loop):
@@ -61,6 +61,16 @@ def find(loop: Loop) -> list[Untimed]:
             if untimed and not (detours.is_off_the_way(loop, call) or _is_in_timed_scope(call)):
                 found.setdefault(id(untimed.why.client or made.node), replace(untimed, call=call))
     return list(found.values())
+
+
+def _is_a_patched_test(loop: Loop) -> bool:
+    """What it seems to call may be a stand-in."""
+    function = loop.frame.scope.function
+    decorators = (each.decorator for each in function.decorators) if function else ()
+    return any(
+        type(each) is cst.Call and name_of(loop.frame.value(each.func)).startswith(network.PATCHES)
+        for each in decorators
+    )
 
 
 def is_unlimited(call: Call) -> bool:

@@ -49,7 +49,9 @@ def requests_in(loop: Loop) -> list[Call]:
     if len(unknown) > 1:
         asked = NOTHING.union(*(decision.sources for decision in loop.exits.decisions))
         unknown.sort(key=lambda call: (not vocabulary.is_fetch(call.name), call not in asked))
-    return [call for call in calls if call.role is Role.REQUEST] + unknown
+    found = [call for call in calls if call.role is Role.REQUEST] + unknown
+    # A property is told no position, so it comes last.
+    return sorted(found, key=lambda call: type(call.site.node) is cst.Attribute)
 
 
 def _prepares_arguments(call: Call) -> bool:

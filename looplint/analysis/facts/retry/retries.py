@@ -59,7 +59,7 @@ class Retry:
         ):
             return None
         if any(
-            self._turns_error_into_answer(step)
+            self._turns_error_into_answer(step) or self._asks_elsewhere(step)
             for step in self._loop.steps
             if step.handler is self.failure.step
         ):
@@ -307,6 +307,17 @@ class Retry:
         return any(
             any(len(place) > 1 and place[0] in self.failure.error_names for place in places_in(write.inputs))
             and any(write.place in each.sources for each in outside)
+            for write in step.reading.writes
+        )
+
+    def _asks_elsewhere(self, step: Step) -> bool:
+        """The handler gets the answer that the loop waits for from another source, so the loop is a poll."""
+        asked = {write.place for write in self.call.site.step.reading.writes if write.change is Change.SET}
+        tests = [each for each in self._loop.exits.decisions if each.step.handler is not self.failure.step]
+        return any(
+            write.place in asked
+            and any(call.role in failures.CAN_FAIL and not call.may_be_constructor for call in step.calls)
+            and any(write.place == place[:1] for each in tests for place in places_in(each.sources))
             for write in step.reading.writes
         )
 
