@@ -38,6 +38,7 @@ def check_all(
     if not targets:
         return
     _workspace.cache_clear()
+    collector.keep_freed_memory()
     with collector.making_what_lasts():
         importlib.import_module("looplint.inspection")  # before any fork, so that the workers share it
     check = partial(_check_one, task, targets)

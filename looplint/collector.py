@@ -1,4 +1,4 @@
-"""Keeps the garbage collector from going over and over what is still in use."""
+"""Keeps the garbage collector, and the allocator, from doing the same work over and over."""
 
 import gc
 import math
@@ -6,6 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _SHARE_FROZEN = 1 / 20
+_KEPT_BYTES = 30_000_000
+
+
+def keep_freed_memory() -> None:
+    """glibc hands the room for one file's parse back to the system, until it has freed a larger block."""
+    bytes(_KEPT_BYTES)
 
 
 @contextmanager

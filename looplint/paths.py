@@ -5,15 +5,17 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from pathspec import GitIgnoreSpec, Pattern
+from pathspec import GitIgnoreSpec, Pattern, RegexPattern
 
 from looplint.errors import SettingsError
 
 # A backslash that escapes nothing likely, or what TOML makes of one, as in "src\tests".
 _WINDOWS_SEPARATOR = re.compile(r"\\(?![][!#? ])|[\b\t\n\f\r]")
+_NAMED_GROUP = re.compile(r"\(\?P<\w+>")
 
 
 def absolute(path: str | Path) -> Path:
@@ -33,7 +35,7 @@ def relative(path: str | Path, folder: str | Path = os.curdir) -> str:
         return Path(path).as_posix()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Patterns:
     """Patterns in the syntax of .gitignore, relative to a folder."""
 
@@ -79,12 +81,18 @@ class Patterns:
         the user named it or a `!` pattern took it back.
         """
         spelling = self._spell(path, is_folder)
-        for each in reversed(self.patterns):
+        for each in reversed(self.patterns) if self._any.search(spelling) else ():
             if each.match_file(spelling):
                 folder = Path(path).parent
                 if folder == self.folder or not each.match_file(self._spell(folder, is_folder=True)):
                     return each.include
         return None
+
+    @cached_property
+    def _any(self) -> re.Pattern[str]:
+        """One search, for the many paths that no pattern speaks of."""
+        found = (each.regex for each in self.patterns if isinstance(each, RegexPattern))
+        return re.compile("|".join(_NAMED_GROUP.sub("(?:", each.pattern) for each in found if each))
 
     def _spell(self, path: str | Path, is_folder: bool) -> str:
         return relative(path, self.folder) + ("/" if is_folder else "")

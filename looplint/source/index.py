@@ -16,6 +16,7 @@ from operator import add
 from looplint.caching import cached_property
 
 _IN_A_WORD = re.compile(r"\w")
+_CALL = re.compile(r"(\w++)\(")
 _SHARED = re.compile(r"(?:global|nonlocal) +([\w, ]+)")
 _ASSIGNED_ATTRIBUTE = re.compile(r"\.(\w+) *(?=[-+*/|&]?=(?!=)|[,:][^=\n(]{0,200}=(?!=))")
 _IMPORTED = re.compile(r"(?:^|[:;])[ \t\f]*(?:lazy +)?(?:from +([\w.]+) +import\b(.*)|import +([\w., ]+))")
@@ -89,7 +90,8 @@ class TextIndex:
 
     def members_called(self, owner: str) -> set[str]:
         if owner not in self._members_called:
-            self._members_called[owner] = set(re.findall(rf"{owner}\.(\w++)\(", self._text))
+            tails = self._text.split(f"{owner}.")[1:]  # a pattern for each owner would have to be compiled
+            self._members_called[owner] = {each[1] for each in map(_CALL.match, tails) if each}
         return self._members_called[owner]
 
     def lines_with(self, *signs: str) -> list[int]:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 import libcst as cst
 
-from looplint.analysis.signs.common import is_of_tests
+from looplint.analysis.signs.common import is_run_once
 from looplint.libraries import databases, workloads
 from looplint.source.syntax import literal_text, walk
 
@@ -17,9 +16,7 @@ if TYPE_CHECKING:
 
 
 def is_one_off(frame: Frame) -> bool:
-    source = frame.module.source
-    is_aid = workloads.TEST_AIDS.fullmatch(PurePath(source.path).stem)
-    return bool(is_aid) or _is_migration(frame) or is_of_tests(source)
+    return is_run_once(frame.module.source) or _is_migration(frame)
 
 
 def words_an_error(loop: Loop) -> bool:
@@ -30,9 +27,7 @@ def words_an_error(loop: Loop) -> bool:
 
 
 def _is_migration(frame: Frame) -> bool:
-    path, scope = PurePath(frame.module.source.path), frame.scope
-    if not databases.MIGRATION_NAMES.isdisjoint((*path.parts[-3:-1], path.stem)):
-        return True
+    scope = frame.scope
     is_step = scope.name in databases.MIGRATION_STEPS and not scope.receiver
     # Django hands a data migration its own registry of models.
     is_handed_models = [each.name.value for each in scope.parameters[:1]] == [databases.MIGRATION_REGISTRY]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
-from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from looplint.analysis.scout.idioms import Prospect
 from looplint.analysis.signs.excerpt import Excerpt, LoopText, once
-from looplint.libraries import workloads
+from looplint.libraries import databases, workloads
 
 if TYPE_CHECKING:
     from looplint.source.file import SourceFile
@@ -85,7 +85,18 @@ def may_sleep(code: Excerpt) -> bool:
     return Prospect.SLEEPS in code.prospects
 
 
+def is_run_once(source: SourceFile) -> bool:
+    """A file of tests, of their aids or of a migration."""
+    *folders, stem = _last_names_of(source)
+    is_migration = not databases.MIGRATION_NAMES.isdisjoint((*folders, stem))
+    return is_migration or bool(workloads.TEST_AIDS.fullmatch(stem)) or is_of_tests(source)
+
+
+def _last_names_of(source: SourceFile) -> list[str]:
+    return os.path.splitext(source.path)[0].split(os.sep)[-3:]  # noqa: PTH122, PTH206
+
+
 def is_of_tests(source: SourceFile) -> bool:
-    folder, name = PurePath(source.path).parts[-2:]
-    is_named = workloads.TEST_MODULE.fullmatch(name.rpartition(".")[0]) or folder in workloads.TEST_FOLDERS
+    *_, folder, stem = _last_names_of(source)
+    is_named = workloads.TEST_MODULE.fullmatch(stem) or folder in workloads.TEST_FOLDERS
     return bool(is_named and source.index.shows(workloads.TEST_CODE))

@@ -33,7 +33,7 @@ def may_read_per_item(code: Excerpt) -> bool:
 
 @once
 def may_send_a_query(code: Excerpt) -> bool:
-    return not code.file.is_of_tests and may_query(code) and bool(_over_data(code))
+    return not code.file.is_run_once and may_query(code) and bool(_over_data(code))
 
 
 @once
@@ -46,7 +46,7 @@ def _over_data(code: Excerpt) -> list[LoopText]:
 
 @once
 def may_load_lazily(code: Excerpt) -> bool:
-    if code.file.is_of_tests:
+    if code.file.is_run_once:
         return False
     if code.file.iterates_rows(code.entry):
         return any(_may_touch_more(code, loop) for loop in _over_data(code) if loop.kind != "while")
@@ -91,7 +91,7 @@ def has_queries_or_serializers(file: TextIndex) -> bool:
 
 
 def may_list_rows(code: Excerpt) -> bool:
-    if code.file.is_of_tests:
+    if code.file.is_run_once:
         return False
     return (code.source.index.has("erializer") and _may_serialize(code)) or _may_hand_rows_over(code)
 

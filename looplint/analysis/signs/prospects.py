@@ -9,14 +9,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from looplint.analysis.scout import calls, one_shots
+from looplint.analysis.scout import calls, one_shots, rings
 from looplint.analysis.scout.idioms import Prospect
 from looplint.analysis.scout.rows import RowSearch
 from looplint.analysis.scout.scout import MAX_CALL_DEPTH, Scout, levels, onward
 from looplint.analysis.scout.sites import Sites, spelled, starts_of
 from looplint.analysis.scout.sketches import Block, Sketch
 from looplint.analysis.scout.visits import Visit
-from looplint.analysis.signs.common import is_of_tests
+from looplint.analysis.signs.common import is_run_once
 from looplint.caching import cached_property
 from looplint.source.file import SourceFile
 from looplint.source.outline import Entry
@@ -42,9 +42,9 @@ class Prospects:
         self._loops: dict[Entry, list[InLoops]] = {}
 
     @cached_property
-    def is_of_tests(self) -> bool:
+    def is_run_once(self) -> bool:
         """What each item costs is not judged there."""
-        return is_of_tests(self.source)
+        return is_run_once(self.source)
 
     def at(self, source: SourceFile) -> Prospects:
         return Prospects(source, self._scout)
@@ -77,6 +77,9 @@ class Prospects:
             for each in (visit, *visit.leads.helpers):
                 names.update(map(spelled, each.sketch.body.sites.calls))
         return Prospect(found), names
+
+    def has_a_ring(self, entry: Entry) -> bool:
+        return any(rings.comes_back(visit) for visit, _ in self._blocks(entry) if visit.sketch.is_function)
 
     def levels_too_many(self, entry: Entry) -> int:
         """The levels of calls below its loops for which there is no room. The first always counts."""

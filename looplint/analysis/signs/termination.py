@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from looplint.analysis.scout.idioms import Prospect
-from looplint.analysis.signs.loop_text import WORD, any_of
+from looplint.analysis.scout.rings import MAX_PARTNERS
+from looplint.analysis.signs.loop_text import CALLED, WORD, any_of
 from looplint.libraries import exceptions, network, vocabulary
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ _STATUS = any_of(network.STATUS_ATTRIBUTES | network.STATUS_KEYS | network.SUCCE
 _SUPPRESSES_OR_TESTS = re.compile(rf"suppress\(|await |\b{_STATUS}\b")
 _ASKING = (vocabulary.is_fetch, vocabulary.is_transport, vocabulary.is_connecting)
 _FUNCTIONS: WeakKeyDictionary[SourceFile, _Functions] = WeakKeyDictionary()
-MAX_PARTNERS = 2
+_PROSE = re.compile(r'\n *#.*|(?<=:)\n *"""(?s:.*?)"""')
 _LEAVES = re.compile(r"\b(?:break|return)\b")
 
 
@@ -48,7 +49,7 @@ def may_call_itself_again(code: Excerpt) -> bool:
     if not code.entry.is_definition:
         return False
     text = code.text
-    if code.classes and text.count("def ") == 1 and not _is_called_on_its_class(code):
+    if text.count("def ") == 1 and not _is_called(code):
         return False
     if not (
         any(map(text.__contains__, _PURPOSES))
@@ -65,31 +66,34 @@ def may_call_itself_again(code: Excerpt) -> bool:
             break
         partners = functions.named(code.source, called, owner)
         called = set[str]().union(*(functions.called_by(code.source, each, owner) for each in partners))
-    return not called.isdisjoint(own) and _may_have_a_purpose(code)
+    return not called.isdisjoint(own) and code.file.has_a_ring(code.entry) and _may_have_a_purpose(code)
 
 
 def _may_have_a_purpose(code: Excerpt) -> bool:
-    """The words may stand in a comment, so look for a handler, a status, a pause or something that asks."""
-    text = code.text
+    """Look for a handler, a status, a pause or something that asks, and not in a comment."""
+    text = _PROSE.sub("", code.text)
     if _SUPPRESSES_OR_TESTS.search(text) or any(map(_may_be_failure, _CAUGHT.findall(text))):
         return True
     prospects, names = code.file.of_whole(code.entry)
     if prospects & (Prospect.REQUESTS | Prospect.SLEEPS):
         return True
     asks = bool(prospects & ~Prospect.FILES) or any(fits(name) for name in names for fits in _ASKING)
-    return asks and ("except" in text or any(map(_tells_why, set(WORD.findall(text)))))
+    return asks and ("except" in text or _tells_why(text))
 
 
-def _tells_why(word: str) -> bool:
-    kinds = (vocabulary.names_a_page, vocabulary.is_setback, vocabulary.is_renewal, vocabulary.is_connecting)
-    return any(fits(word) for fits in kinds)
+def _tells_why(text: str) -> bool:
+    words, called = set(WORD.findall(text)), set(CALLED.findall(text))
+    return any(vocabulary.names_a_page(each) or vocabulary.is_setback(each) for each in words) or any(
+        vocabulary.is_renewal(each) or vocabulary.is_connecting(each) for each in called
+    )
 
 
-def _is_called_on_its_class(code: Excerpt) -> bool:
-    name, index, kind = code.entry.names[0], code.source.index, code.classes[-1].names[0]
-    if name in index.members_called("self") or name in index.members_called("cls"):
-        return True
-    return index.count(f"{kind}.") > 0 and name in index.members_called(kind)
+def _is_called(code: Excerpt) -> bool:
+    """By its own file; a method, on its own class."""
+    name, index = code.entry.names[0], code.source.index
+    if not code.classes:
+        return index.count(f"{name}(") > 1 or f"def {name}(" not in code.text
+    return any(name in index.members_called(each) for each in ("self", "cls", code.classes[-1].names[0]))
 
 
 def names_leading_to(file: Prospects, name: str, partners: int) -> set[str]:

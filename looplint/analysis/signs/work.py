@@ -80,7 +80,7 @@ _WRITING = _Deed(("open", "commit", "execute", *storage.ROW_WRITES, *storage.PAT
 
 
 def may_read_again(code: Excerpt) -> bool:
-    if code.file.is_of_tests:
+    if code.file.is_run_once:
         return False
     if may_send_a_query(code) or may_request(code) or _may_run_a_kept_query(code):
         return True

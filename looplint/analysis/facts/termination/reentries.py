@@ -13,7 +13,8 @@ from looplint.analysis.flow import summaries
 from looplint.analysis.flow.effects import NOTHING, Call, places_in
 from looplint.analysis.flow.graph import Edge, Kind, Label, Step
 from looplint.analysis.names.values import Class, Function
-from looplint.analysis.signs.termination import MAX_PARTNERS, names_leading_to
+from looplint.analysis.scout.rings import MAX_PARTNERS
+from looplint.analysis.signs.termination import names_leading_to
 from looplint.caching import cached_property
 from looplint.deferred import dataclass
 from looplint.libraries import vocabulary
