@@ -28,5 +28,9 @@ def _callees(visit: Visit) -> Iterator[Sketch]:
     for call in visit.sketch.body.sites.calls:
         start = call.func.value if type(call.func) is ast.Attribute else call.func
         callee = visit.shape(call.func) if type(start) is ast.Name else None
-        if type(callee) is Defined and callee.sketch.is_function and callee.sketch.module is visit.sketch.module:
+        if (
+            type(callee) is Defined
+            and callee.sketch.is_function
+            and callee.sketch.module is visit.sketch.module
+        ):
             yield callee.sketch

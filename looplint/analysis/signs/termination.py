@@ -51,22 +51,24 @@ def may_call_itself_again(code: Excerpt) -> bool:
     text = code.text
     if text.count("def ") == 1 and not _is_called(code):
         return False
-    if not (
-        any(map(text.__contains__, _PURPOSES))
-        or ("except" in text and any(map(_may_be_failure, _CAUGHT.findall(text))))
-    ):
-        return False
-    if code.source not in _FUNCTIONS:
-        _FUNCTIONS[code.source] = _Functions()
-    functions, owner = _FUNCTIONS[code.source], code.classes[-1] if code.classes else None
-    own = _DEFINED.findall(text)
+    return (
+        _names_lead_back(code)
+        and (any(map(text.__contains__, _PURPOSES)) or any(map(_may_be_failure, _CAUGHT.findall(text))))
+        and code.file.has_a_ring(code.entry)
+        and _may_have_a_purpose(code)
+    )
+
+
+def _names_lead_back(code: Excerpt) -> bool:
+    functions = _FUNCTIONS.get(code.source) or _FUNCTIONS.setdefault(code.source, _Functions())
+    owner, own = code.classes[-1] if code.classes else None, _DEFINED.findall(code.text)
     called = functions.called_by(code.source, code.entry, owner)
     for _ in range(MAX_PARTNERS):
-        if not called.isdisjoint(own):
+        if not called or not called.isdisjoint(own):
             break
         partners = functions.named(code.source, called, owner)
         called = set[str]().union(*(functions.called_by(code.source, each, owner) for each in partners))
-    return not called.isdisjoint(own) and code.file.has_a_ring(code.entry) and _may_have_a_purpose(code)
+    return not called.isdisjoint(own)
 
 
 def _may_have_a_purpose(code: Excerpt) -> bool:
