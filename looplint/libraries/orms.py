@@ -110,6 +110,7 @@ UPSET_BY_LOADING = {
     Orm.SQLALCHEMY: _words("with_entities with_only_columns union union_all from_self from_statement"),
 }
 WRITES_ROWS = _words("save create update delete get_or_create update_or_create bulk_create bulk_update")
+AWAITED_WRITES = frozenset(f"a{name}" for name in WRITES_ROWS if "_" in name)  # the others are common words
 
 # SQLAlchemy's options. After these a relation sends no query of its own; the next only lead on to others.
 LOADERS = _words("joinedload selectinload subqueryload contains_eager raiseload noload")

@@ -251,6 +251,7 @@ is_breather = Words("poll polling poke wait retry reconnect backoff idle delay c
 is_brief = Words("poll polling tick spin idle timeout ms")
 is_milliseconds = Words("ms millis milliseconds msec us usec microseconds ns nanoseconds")
 is_frame_rate = Words("fps framerate")
+SPACED_VALUES = frozenset({"linspace", "logspace", "geomspace"})
 is_session_start = Words("connect reconnect listen serve consume watch subscribe")
 BOOKKEEPING = frozenset(
     {*GLANCING_METHODS, *TAKES, *PUTS, *QUEUE_BOOKKEEPING}

@@ -32,6 +32,7 @@ def invite(mailer, guests):
 ## Silent on
 
 - Sampling and animation, where the pause is the purpose and the item feeds no work.
+- A sweep over `linspace` or the like, in which each value must settle.
 - Tests, and a generator that does nothing but hand its items on slowly.
 - A pause on failure only, one that the server dictates, or the remainder of a period.
 - An awaited sleep of up to 10 ms, or one with no length.

@@ -12,13 +12,14 @@ from looplint.analysis.flow.cycles import is_failure
 from looplint.analysis.flow.effects import Call, Change, calls_in, places_in
 from looplint.analysis.flow.graph import Edge, Label, Step, reach
 from looplint.analysis.flow.places import place_of
+from looplint.analysis.names import iterables
 from looplint.analysis.names.values import number_of
 from looplint.analysis.scout.idioms import Prospect
 from looplint.analysis.signs.common import is_of_tests
 from looplint.deferred import dataclass
 from looplint.libraries import waiting
 from looplint.libraries.api import REMOTE, Role
-from looplint.source.syntax import argument, quote
+from looplint.source.syntax import argument, last_name, quote
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -79,9 +80,15 @@ def _gives_way(sleep: Call) -> bool:
 
 
 def _is_simulated(loop: Loop, work: Step) -> bool:
-    """In a test, or in a generator that does nothing but hand its items on, the pause is the purpose."""
+    """In a test, a sweep or a generator that only hands its items on, the pause is the purpose."""
     is_idle = not any(call.role in _WORK and not call.may_be_constructor for call in loop.calls)
-    return (work.reading.yields and is_idle) or is_of_tests(loop.frame.module.source)
+    return (work.reading.yields and is_idle) or is_of_tests(loop.frame.module.source) or _is_a_sweep(loop)
+
+
+def _is_a_sweep(loop: Loop) -> bool:
+    """An instrument is set to evenly spaced values, and must settle at each."""
+    sources = () if isinstance(loop.node, cst.While) else iterables.unwrapped(loop.frame, loop.node.iter)
+    return any(type(node) is cst.Call and last_name(node) in waiting.SPACED_VALUES for _, node in sources)
 
 
 def _is_fixed_sleep(loop: Loop, call: Call) -> bool:

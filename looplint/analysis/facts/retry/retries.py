@@ -296,6 +296,8 @@ class Retry:
         is_told = any(place[0] in self.failure.error_names for place in told)
         if is_told and vocabulary.is_position(write.place[-1]):
             return False  # the error says where to go on from
+        if _steps_along_a_link(write, self._loop):
+            return False
         is_argument = write.place in self._loop.dataflow.deep(self.call.sent | self.call.site.sent)
         return (
             not is_argument or vocabulary.is_renewal(write.place[-1]) or vocabulary.is_client(write.place[-1])
@@ -377,6 +379,12 @@ def _only_prepares(write: Write) -> bool:
     )
     is_noted = not (is_asked or write.place in write.inputs or vocabulary.is_position(write.place[-1]))
     return write.change is Change.SET and (is_noted or vocabulary.is_client(write.place[-1]))
+
+
+def _steps_along_a_link(write: Write, loop: Loop) -> bool:
+    """`folder = folder.parent`, at once or by way of another variable."""
+    read = loop.dataflow.direct(write.inputs)
+    return not calls_in(read) and any(place[:-1] == write.place for place in places_in(read))
 
 
 def _is_one_shot(step: Step) -> bool:

@@ -12,7 +12,7 @@ from looplint.analysis.facts.work import passes
 from looplint.analysis.flow.effects import Call, Change, calls_in, places_in
 from looplint.analysis.names import iterables
 from looplint.analysis.names.values import name_of
-from looplint.libraries import storage, workloads
+from looplint.libraries import orms, storage, workloads
 from looplint.libraries.api import Role
 from looplint.source.syntax import argument, last_name, positional, walk
 
@@ -112,6 +112,9 @@ def _shares_one_line(loop: Loop, call: Call) -> bool:
 
 
 def _shares_one_thread(call: Call) -> bool:
+    """`sync_to_async`, on which the awaited methods of Django's ORM are built too."""
+    if call.name in orms.AWAITED_WRITES:
+        return True
     adapter = call.node.func if type(call.node) is cst.Call else None
     if type(adapter) is not cst.Call or last_name(adapter) != workloads.ONE_THREAD_ADAPTER:
         return False
