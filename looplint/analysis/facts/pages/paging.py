@@ -92,18 +92,20 @@ def pagers(loop: Loop) -> Iterator[Pager]:
             if each.is_final and not each.gives_up and each.step.handler not in loop.cycling
         ]
         advance = _advance(loop, request) if ends else None
-        is_redirect = any(map(vocabulary.is_redirect, _names_tested(answered)))
-        if advance and not is_redirect and not _reads_bytes(request):
+        is_redirect = any(
+            vocabulary.is_redirect(place[-1]) for each in answered for place in places_in(each.sources)
+        )
+        if advance and not (is_redirect or _reads_bytes(request) or _follows_redirects(loop, request)):
             yield Pager(
                 request, advance, _last_word(ends, advance), _fetch_among(loop, requests, request, advance)
             )
 
 
-def _names_tested(decisions: list[Decision]) -> Iterator[str]:
-    for each in decisions:
-        yield from (place[-1] for place in places_in(each.sources))
-        yield from (call.site.name for call in calls_in(each.sources))
-        yield from (call.name for call in each.step.reading.calls)
+def _follows_redirects(loop: Loop, request: Call) -> bool:
+    """The reply is handed to a function for that."""
+    reply = {write.place for write in request.site.step.reading.writes if write.change is Change.SET}
+    calls = (call for step in loop.own_steps for call in step.reading.calls if call is not request.site)
+    return any(call.name.lower().endswith("redirect") and not reply.isdisjoint(call.sent) for call in calls)
 
 
 def _reads_bytes(request: Call) -> bool:
@@ -197,9 +199,8 @@ def _advance(loop: Loop, request: Call) -> Write | None:
 
 def _awaits_a_state(loop: Loop, request: Call) -> bool:
     """A poll may take its address from the last reply too, but it sleeps until a state has changed."""
-    answered = answered_by(loop, request)
-    tested = [place for each in answered for place in places_in(each.sources)]
-    is_about_a_state = any(map(vocabulary.is_status, _names_tested(answered)))
+    tested = [place for each in answered_by(loop, request) for place in places_in(each.sources)]
+    is_about_a_state = any(vocabulary.is_status(place[-1]) for place in tested)
     is_about_a_link = any(positions.is_position(part) for place in tested for part in place)
     return is_about_a_state and not is_about_a_link and any(call.role is Role.SLEEP for call in loop.calls)
 
