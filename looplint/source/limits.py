@@ -12,6 +12,7 @@ import stat
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from looplint.errors import UnreadableError
@@ -54,8 +55,7 @@ def read_bytes(path: str) -> bytes:
         cure = "name a regular file, or send the text to standard input and give `-` as the path"
         raise UnreadableError("cannot read the file: it is a pipe, a socket or a device", cure=cure)
     refuse_large_file(status.st_size, is_of_notebook=is_notebook(path))
-    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-        return file.read()
+    return Path(path).read_bytes()
 
 
 def refuse_large_file(size: int, *, is_of_notebook: bool = False) -> None:
