@@ -53,6 +53,50 @@ def test_loops_are_checked_audited_and_fixed(project, number):
     assert "LL001" not in project.codes("--select=ALL", "--fix", "--unsafe-fixes")
 
 
+COUNTING = """\
+import time, requests
+def walk(rows):
+    at = N
+    while at < len(rows):
+        if rows[at] == N or at > N:
+            continue
+        at += N
+        use(rows[at], rows[at + N])
+def neighbours(rows):
+    for at in range(N, len(rows) + N):
+        use(rows[at + N])
+def give_up(job):
+    while True:
+        failures = N
+        if not job.step():
+            failures += N
+        if failures == N:
+            return
+def gather(rows):
+    batch = []
+    for row in rows:
+        batch.append(row)
+        if len(batch) == N:
+            send(batch)
+            batch = []
+def back_off(url):
+    tries = 0
+    while tries < N:
+        try:
+            return requests.get(url, timeout=1)
+        except OSError:
+            tries += 1
+            time.sleep(N ** tries)
+"""
+
+
+@pytest.mark.parametrize("number", EXTREMES.values(), ids=EXTREMES)
+def test_indexes_counters_and_sizes_are_checked_and_fixed(project, number):
+    project.write({"app.py": COUNTING.replace("N", number)})
+    assert project.run("audit", "--jobs=1").exit_code == 0
+    assert "LL001" not in project.codes("--select=ALL", "--fix", "--unsafe-fixes")
+
+
 @pytest.mark.parametrize("number", ["9" * 400, "10**400"], ids=["literal", "power"])
 def test_a_vast_range_is_still_endless(project, number):
     loop = f"for _ in range({number}):\n    if job.step():\n        break\n"

@@ -101,7 +101,8 @@ class _LastPass:
             return None  # an inner loop has a bound of its own
         if type(node) is cst.AugAssign and type(node.value) is cst.Integer:
             sign = {cst.AddAssign: 1, cst.SubtractAssign: -1}.get(type(node.operator))
-            return sign and sign * node.value.evaluated_value
+            amount = self._terms.of(node.value)
+            return sign * amount.offset if sign and amount else None
         term = self._terms.of(node.value) if type(node) is cst.Assign else None
         return term.offset if term and term.base == index else None
 
