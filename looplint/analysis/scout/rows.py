@@ -53,10 +53,8 @@ class RowSearch:
 
     def _in_attribute(self, visit: Visit, node: ast.Attribute, helpers: int) -> bool:
         name = node.attr
-        if name == orms.LISTED_ROWS or name.endswith("_set"):
+        if name in databases.MANAGER_ATTRIBUTES or name == orms.LISTED_ROWS or name.endswith("_set"):
             return True
-        if name in databases.MANAGER_ATTRIBUTES:  # a manager is only of use through its methods
-            return visit.sketch.source.index.has(f".{name}.") or visit.names_a_class(node.value)
         if self.finds(visit, node.value, helpers) or (name == "query" and visit.names_a_class(node.value)):
             return True
         owner = visit.shape(node.value)
