@@ -1,4 +1,4 @@
-"""LibCST's parser, without three costs that make up almost half of its time.
+"""LibCST's parser, without three costs that make up about two fifths of its time.
 
 It has no option for them. Outside these functions it behaves as ever, for flake8's other plugins too.
 """
@@ -20,7 +20,7 @@ _CLASSES = {name: getattr(cst, name) for name in (*_BLANKS, *_COMMON)}
 
 
 def _maker(kind: type[cst.CSTNode]) -> Callable[..., cst.CSTNode]:
-    """Fills the slots directly, in half the time of a frozen dataclass's own `__init__`."""
+    """Fills the slots directly, which is quicker than a frozen dataclass's own `__init__`."""
     fields = dataclasses.fields(kind)
     names = [field.name for field in fields]
     scope = {f"set_{name}": getattr(kind, name).__set__ for name in names}

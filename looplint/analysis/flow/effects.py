@@ -12,7 +12,7 @@ from looplint.analysis.flow.places import Place
 from looplint.analysis.names.targets import passed
 from looplint.analysis.names.values import Constant, External, name_of
 from looplint.caching import cached_property
-from looplint.libraries import vocabulary
+from looplint.libraries import standard, vocabulary
 from looplint.libraries.api import INERT, MUTATORS, Role
 from looplint.source.syntax import last_name, quote_call
 
@@ -69,6 +69,10 @@ class Call:
     @property
     def library_name(self) -> str:
         return name_of(self.target.callee)
+
+    @property
+    def is_arithmetic(self) -> bool:
+        return self.library_name.partition(".")[0] in standard.NUMERIC_PACKAGES
 
     @property
     def traits(self) -> frozenset[str]:

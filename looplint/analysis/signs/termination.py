@@ -60,7 +60,9 @@ def may_call_itself_again(code: Excerpt) -> bool:
 
 
 def _names_lead_back(code: Excerpt) -> bool:
-    functions = _FUNCTIONS.get(code.source) or _FUNCTIONS.setdefault(code.source, _Functions())
+    if code.source not in _FUNCTIONS:
+        _FUNCTIONS[code.source] = _Functions()
+    functions = _FUNCTIONS[code.source]
     owner, own = code.classes[-1] if code.classes else None, _DEFINED.findall(code.text)
     called = functions.called_by(code.source, code.entry, owner)
     for _ in range(MAX_PARTNERS):

@@ -92,17 +92,16 @@ def pagers(loop: Loop) -> Iterator[Pager]:
             if each.is_final and not each.gives_up and each.step.handler not in loop.cycling
         ]
         advance = _advance(loop, request) if ends else None
-        is_redirect = any(
-            vocabulary.is_redirect(place[-1]) for each in answered for place in places_in(each.sources)
-        )
-        if advance and not (is_redirect or _reads_bytes(request) or _follows_redirects(loop, request)):
+        if advance and not _follows_redirects(loop, request, answered) and not _reads_bytes(request):
             yield Pager(
                 request, advance, _last_word(ends, advance), _fetch_among(loop, requests, request, advance)
             )
 
 
-def _follows_redirects(loop: Loop, request: Call) -> bool:
-    """The reply is handed to a function for that."""
+def _follows_redirects(loop: Loop, request: Call, answered: list[Decision]) -> bool:
+    """A test reads the reply's location, or the reply is handed to a function for that."""
+    if any(vocabulary.is_redirect(place[-1]) for each in answered for place in places_in(each.sources)):
+        return True
     reply = {write.place for write in request.site.step.reading.writes if write.change is Change.SET}
     calls = (call for step in loop.own_steps for call in step.reading.calls if call is not request.site)
     return any(call.name.lower().endswith("redirect") and not reply.isdisjoint(call.sent) for call in calls)

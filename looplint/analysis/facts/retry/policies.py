@@ -271,9 +271,8 @@ def _whole_call(use: usage.Use) -> tuple[cst.BaseExpression, list[cst.CSTNode]]:
 def _names(module: Module) -> set[str]:
     """The names by which the file can reach a retry library."""
     text, index = module.source.text, module.source.index
-    may_retry = "etr" in text  # one search in place of four
-    names = {"Retry"} if may_retry and "Retry(" in text and "None" in text else set()
-    if may_retry and any(each in text for each in ("max_retries", "autoretry_for", "self.retry(")):
+    names = {"Retry"} if "Retry(" in text and "None" in text else set()
+    if any(each in text for each in ("max_retries", "autoretry_for", "self.retry(")):
         names |= retrying.TASK_DECORATORS | set(_TASK_ALIAS.findall(text))
     packages = [package for package in retrying.PACKAGES if package in text and module.imports(package)]
     for _, block in module.scope.blocks_at(index.mentions(*packages)) if packages else ():

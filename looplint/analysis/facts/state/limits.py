@@ -64,7 +64,8 @@ class Terms:
 
     def of(self, node: cst.CSTNode | None) -> Term | None:
         if type(node) is cst.Integer:
-            return Term("", node.evaluated_value) if node.evaluated_value <= sys.maxsize else None
+            number = node.evaluated_value
+            return Term("", number) if number <= sys.maxsize else None
         if type(node) is cst.BinaryOperation and (sign := _SIGNS.get(type(node.operator))):
             left, right = self.of(node.left), self.of(node.right)
             if left and right and (not right.base or (sign > 0 and not left.base)):

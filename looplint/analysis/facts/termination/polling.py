@@ -14,7 +14,7 @@ from looplint.analysis.flow.places import Place, overlaps, place_of, spell
 from looplint.analysis.names.values import number_of
 from looplint.caching import cached_property
 from looplint.deferred import dataclass
-from looplint.libraries import exceptions, network, retrying, standard, vocabulary
+from looplint.libraries import exceptions, network, retrying, vocabulary
 from looplint.libraries.api import REMOTE, Role
 from looplint.source.syntax import argument, last_name, literal_text, quote_call, walk
 
@@ -189,8 +189,7 @@ class _Wait:
     @property
     def _subject(self) -> str:
         if question := self._question:
-            is_arithmetic = question.library_name.partition(".")[0] in standard.NUMERIC_PACKAGES
-            readings = (call for call in self._asked if is_arithmetic and call in question.sent)
+            readings = (call for call in self._asked if question.is_arithmetic and call in question.sent)
             return str(next(readings, question).site)
         # `store.get(key)` on an unknown object is read as a look at one of its items.
         steps = (step for step in self.loop.steps if not step.reading.reads.isdisjoint(self._watched))

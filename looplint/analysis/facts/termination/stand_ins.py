@@ -106,7 +106,7 @@ def _is_condition(loop: Loop, decision: Decision) -> bool:
 
 
 def _is_numeric(call: Call) -> bool:
-    return call.role is Role.RANDOM or call.library_name.partition(".")[0] in standard.NUMERIC_PACKAGES
+    return call.role is Role.RANDOM or call.is_arithmetic
 
 
 def _runs_dry(decision: Decision) -> bool:
