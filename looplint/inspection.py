@@ -55,10 +55,10 @@ def _faults(module: Module, rules: list[Rule], obey_signs: bool) -> Iterator[_Fo
         (rule, rule.check_definition)
         for rule in rules
         if rule.check_definition
-        and (not obey_signs or rule.file_sign is None or rule.file_sign(module.source.index))
+        and (not obey_signs or rule.file_sign is None or rule.file_sign(module.prospects))
     ]
     loop_signs = dict.fromkeys(rule.loop_sign for rule, _ in loop_checks)
-    for code in module.excerpts():
+    for code in module.excerpts(only_with_loops=not definition_checks):
         if code.entry.loops:
             shown = [sign for sign in loop_signs if not obey_signs or sign is None or sign(code)]
             asked = [(rule, check) for rule, check in loop_checks if rule.loop_sign in shown] if shown else ()

@@ -54,11 +54,10 @@ class Module:
     def imports(self, *modules: str) -> bool:
         return self.source.index.imports(*modules)
 
-    def excerpts(self) -> Iterator[Excerpt]:
-        classes = self.prospects.catalogue.classes
-        return (
-            Excerpt(self.prospects, entry, outer) for entry, outer in classes.items() if not entry.imports
-        )
+    def excerpts(self, *, only_with_loops: bool = False) -> Iterator[Excerpt]:
+        for entry, outer in self.prospects.catalogue.classes.items():
+            if entry.loops or not (only_with_loops or entry.imports):
+                yield Excerpt(self.prospects, entry, outer)
 
     def loops(self, code: Excerpt) -> Iterator[Loop]:
         """Inner loops come before the loop that holds them."""

@@ -50,8 +50,10 @@ class Project:
 
     def release(self, checked: SourceFile) -> None:
         """Most files are never looked into again, and what their names stand for takes much room."""
-        if checked in self._catalogues:
-            vars(self._catalogues[checked]).pop("parts", None)
+        if self.workspace.is_consulted(checked):
+            self.catalogue(checked).shrink()
+        else:
+            self._catalogues.pop(checked, None)
 
     def start_of(self, importer: SourceFile, imported: str) -> tuple[str, list[str]] | None:
         """The module in which a dotted name begins, and the rest of the name. None for a library's."""
@@ -151,6 +153,6 @@ class Project:
     def relation_names(self, source: SourceFile) -> frozenset[str]:
         self._disk.journal.link(file_node(source.path), self._for_relations)
         if source not in self._relations_near:
-            own = relations.names_in(source.index, source.lines)
+            own = relations.names_in(source.index)
             self._relations_near[source] = self._relation_names | own if own else self._relation_names
         return self._relations_near[source]

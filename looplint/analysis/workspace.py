@@ -5,6 +5,7 @@ from collections import deque
 
 from looplint.analysis.project import Project
 from looplint.analysis.scout.sketches import Sketch
+from looplint.analysis.signs.common import is_run_once
 from looplint.declarations import Declarations
 from looplint.errors import UnreadableError
 from looplint.source.disk import Disk
@@ -66,6 +67,10 @@ class Workspace:
             self._characters += len(text)
         return source
 
+    def is_consulted(self, source: SourceFile) -> bool:
+        """Whether the check of some other file has looked into it."""
+        return source in self._consulted
+
     def sketch(self, source: SourceFile) -> Sketch:
         if source not in self._sketches:
             self._sketches[source] = Sketch(source)
@@ -84,9 +89,14 @@ class Workspace:
             oldest = next(iter(sizes))
             self._sketched_lines -= sizes.pop(oldest)
             self._sketches.pop(oldest).close()
+            oldest.shrink()
 
     def _forget_syntax(self, source: SourceFile) -> None:
         """Freed at once, a tree is still in the processor's cache, and so is the room for the next."""
+        if is_run_once(source) and self._sources.get(source.path) is source:
+            # Hardly any file imports a test or a migration.
+            del self._sources[source.path]
+            self._characters -= len(source.text)
         source.shrink()
         if source in self._sketches:
             self._sketched_now.discard(source)

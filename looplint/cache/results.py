@@ -14,7 +14,6 @@ from looplint.cache.folder import CacheFolder
 from looplint.cache.keys import Keys, Program
 from looplint.cache.packs import Record
 from looplint.cache.validity import Validity
-from looplint.digests import digest
 from looplint.engine import Checked, Target, check
 from looplint.source.journal import Page, file_node
 
@@ -34,9 +33,9 @@ class Traced:
 def traced_check(target: Target, workspace: Workspace) -> Traced:
     """The file is read here, so that the digest is that of the very bytes that are checked."""
     path = _absolute(target)
-    content = workspace.disk.content(path) if target.content is None else None
+    content, digest = workspace.disk.content(path) if target.content is None else (None, "")
     checked = check(target if content is None else replace(target, content=content), workspace)
-    return Traced(checked, "" if content is None else digest(content), workspace.disk.journal.turn_page())
+    return Traced(checked, "" if content is None else digest, workspace.disk.journal.turn_page())
 
 
 class Cache:

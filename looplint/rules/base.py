@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from looplint.analysis.facts.retry.policies import RetryPolicy
     from looplint.analysis.loop import Loop
     from looplint.analysis.signs.excerpt import Excerpt
-    from looplint.source.index import TextIndex
+    from looplint.analysis.signs.prospects import Prospects
 
 
 class Tier(StrEnum):
@@ -59,7 +59,7 @@ PolicyCheck = Callable[["RetryPolicy"], Iterable[Fault]]
 DefinitionCheck = Callable[["Definition"], Iterable[Fault]]
 # False only if the text of a definition rules the fault out, which spares parsing it.
 Sign = Callable[["Excerpt"], bool]
-FileSign = Callable[["TextIndex"], bool]
+FileSign = Callable[["Prospects"], bool]
 
 
 @dataclass(frozen=True, slots=True)

@@ -69,12 +69,13 @@ class Disk:
         paths: list[str] = self._look_up(asker, ("model files", root))
         return paths
 
-    def content(self, path: str) -> bytes | None:
-        """The caller links its asker to the file's node."""
+    def content(self, path: str) -> tuple[bytes | None, str]:
+        """With its digest. The caller links its asker to the file's node."""
         content = _content(path)
-        self.journal.answer(file_node(path), _digest_of_content(content))
+        found = _digest_of_content(content)
+        self.journal.answer(file_node(path), found)
         self._just_read = {path: content}
-        return content
+        return content, found
 
     def text(self, path: str) -> str | None:
         """A check asks for the file that has just been read for it, which need not be read again."""

@@ -71,11 +71,11 @@ class SourceFile:
 
     @cached_property
     def lines(self) -> list[str]:
-        return self.text.split("\n")
+        return self.index.lines
 
     @cached_property
     def index(self) -> TextIndex:
-        return TextIndex(self.text, self.lines)
+        return TextIndex(self.text)
 
     @cached_property
     def ast_lines(self) -> list[str]:
@@ -133,6 +133,7 @@ class SourceFile:
         """Keep only the text and the outline. The rest is made again if it is asked for."""
         for name in ("lines", "ast_lines", "index"):
             vars(self).pop(name, None)
+        self._by_name = {}
         pending = list(self.entries)
         for entry in pending:
             entry.syntax = ()

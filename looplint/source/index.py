@@ -18,18 +18,21 @@ from looplint.caching import cached_property
 _IN_A_WORD = re.compile(r"\w")
 _CALL = re.compile(r"(\w++)\(")
 _SHARED = re.compile(r"(?:global|nonlocal) +([\w, ]+)")
-_ASSIGNED_ATTRIBUTE = re.compile(r"\.(\w+) *(?=[-+*/|&]?=(?!=)|[,:][^=\n(]{0,200}=(?!=))")
+_ASSIGNED_ATTRIBUTE = re.compile(r"\.(\w++) *+(?=[-+*/|&]?=(?!=)|[,:][^=\n(]{0,200}+=(?!=))")
 _IMPORTED = re.compile(r"(?:^|[:;])[ \t\f]*(?:lazy +)?(?:from +([\w.]+) +import\b(.*)|import +([\w., ]+))")
 
 
 class TextIndex:
-    def __init__(self, text: str, lines: list[str]) -> None:
+    def __init__(self, text: str) -> None:
         self._text = text
-        self._lines = lines
         self._members_called: dict[str, set[str]] = {}
         self._present: dict[tuple[str, ...], bool] = {}
         self._found: dict[str, list[int]] = {}
         self._shown: dict[re.Pattern[str], bool] = {}
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self._text.split("\n")
 
     def _matches(self, pattern: re.Pattern[str]) -> Iterator[tuple[int, re.Match[str]]]:
         line, position = 1, 0
@@ -58,7 +61,7 @@ class TextIndex:
     def _imported(self) -> list[tuple[int, str]]:
         """Each imported name with its line, and with a dot after it."""
         found = []
-        for number, line in enumerate(self._lines, 1):
+        for number, line in enumerate(self.lines, 1):
             if "import " in line and (match := _IMPORTED.search(line)):
                 module, names, modules = match.groups()
                 members = [f"{module}.{name}" for name in ("", *re.findall(r"\w+", names))] if module else []
@@ -90,8 +93,7 @@ class TextIndex:
 
     def members_called(self, owner: str) -> set[str]:
         if owner not in self._members_called:
-            tails = self._text.split(f"{owner}.")[1:]  # a pattern for each owner would have to be compiled
-            self._members_called[owner] = {each[1] for each in map(_CALL.match, tails) if each}
+            self._members_called[owner] = members_called(self._text, owner)
         return self._members_called[owner]
 
     def lines_with(self, *signs: str) -> list[int]:
@@ -113,7 +115,7 @@ class TextIndex:
 
     @cached_property
     def _line_starts(self) -> array[int]:
-        return array("L", accumulate(map(add, map(len, self._lines), repeat(1)), initial=0))
+        return array("L", accumulate(map(add, map(len, self.lines), repeat(1)), initial=0))
 
     def dotted_imports(self, package: str) -> list[str]:
         """`import shop.orders` binds `shop`, and loads `shop.orders`."""
@@ -133,6 +135,11 @@ class TextIndex:
                 or (position and _IN_A_WORD.match(text, position - 1))
             )
         )
+
+
+def members_called(text: str, owner: str) -> set[str]:
+    tails = text.split(f"{owner}.")[1:]  # a pattern for each owner would have to be compiled
+    return {each[1] for each in map(_CALL.match, tails) if each}
 
 
 def defines(text: str, function: str) -> bool:

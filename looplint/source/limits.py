@@ -12,7 +12,6 @@ import stat
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from looplint.errors import UnreadableError
@@ -55,7 +54,8 @@ def read_bytes(path: str) -> bytes:
         cure = "name a regular file, or send the text to standard input and give `-` as the path"
         raise UnreadableError("cannot read the file: it is a pipe, a socket or a device", cure=cure)
     refuse_large_file(status.st_size, is_of_notebook=is_notebook(path))
-    return Path(path).read_bytes()
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+        return file.read()
 
 
 def refuse_large_file(size: int, *, is_of_notebook: bool = False) -> None:

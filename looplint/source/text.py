@@ -1,14 +1,16 @@
 """From a file's bytes to its text."""
 
 import codecs
+import re
 from importlib.util import decode_source
 
 CONFLICT_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
+_CR = re.compile(rb"\r\n?")
 
 
 def decoded(content: bytes) -> str:
     """As Python does. Line ends come first, as `decode_source` sees no coding comment's end in a lone CR."""
-    return decode_source(content.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
+    return decode_source(_CR.sub(b"\n", content))
 
 
 def why_undecodable(content: bytes, error: Exception) -> tuple[int, str]:

@@ -113,17 +113,17 @@ def test_a_walk_survives_link_cycles_and_pipes(project):
 
 def test_an_unreadable_folder_is_reported_and_the_walk_goes_on(project, monkeypatch):
     def denying(function):
-        def guarded(path):
+        def guarded(path, *given, **named):
             if "locked" in Path(path).parts:
                 raise PermissionError(13, "Permission denied")
-            return function(path)
+            return function(path, *given, **named)
 
         return guarded
 
     plant(project, "locked/a.py", "open/a.py")
     # Permission bits would not stop a test that runs as root.
     monkeypatch.setattr(os, "scandir", denying(os.scandir))
-    monkeypatch.setattr(Path, "read_bytes", denying(Path.read_bytes))
+    monkeypatch.setattr("builtins.open", denying(open))
     locked, other = project.findings()
     assert (locked["path"], locked["message"]) == ("locked", "cannot read the file: Permission denied")
     assert other["path"] == "open/a.py"

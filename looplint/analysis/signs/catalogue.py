@@ -44,6 +44,11 @@ class Catalogue:
         self._mentions: dict[Entry, list[tuple[_Export, int]]] = {}
         self._exports: dict[tuple[str, str], _Export] = {}
 
+    def shrink(self) -> None:
+        """Drop what only the file's own check asks for."""
+        for name in ("parts", "_definitions"):
+            vars(self).pop(name, None)
+
     @cached_property
     def classes(self) -> dict[Entry, tuple[Entry, ...]]:
         """Each entry that is parsed whole, with the outlined classes round it."""

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
 from looplint.analysis.signs.common import may_query
 from looplint.analysis.signs.excerpt import Excerpt, LoopText, once
 from looplint.analysis.signs.loop_text import CLAUSE, WORD, any_of, body_of, clauses_of
 from looplint.libraries import orms
-from looplint.source.index import TextIndex
+
+if TYPE_CHECKING:
+    from looplint.analysis.signs.prospects import Prospects
 
 _CHANGES_LOADING = re.compile(r"\b(?:only|defer|load_only|commit|prefetch_related)\(")
 _ATTRIBUTE = re.compile(r"\b(\w++)(?=\s*\.(\w+))")
@@ -86,13 +89,12 @@ def _may_load(code: Excerpt, attribute: str) -> bool:
     return attribute in code.file.project.models.names_near(code.source)
 
 
-def has_queries_or_serializers(file: TextIndex) -> bool:
-    return file.has(*_BEGINNINGS) or file.has("erializer")
+def has_queries_or_serializers(file: Prospects) -> bool:
+    index = file.source.index
+    return not file.is_run_once and (index.has(*_BEGINNINGS) or index.has("erializer"))
 
 
 def may_list_rows(code: Excerpt) -> bool:
-    if code.file.is_run_once:
-        return False
     return (code.source.index.has("erializer") and _may_serialize(code)) or _may_hand_rows_over(code)
 
 

@@ -1,12 +1,17 @@
 """Signs for the faults of blocking and pacing."""
 
+from __future__ import annotations
+
 import re
+from typing import TYPE_CHECKING
 
 from looplint.analysis.scout.idioms import Prospect
 from looplint.analysis.signs.common import may_repeat, may_sleep
 from looplint.analysis.signs.excerpt import Excerpt
 from looplint.libraries import waiting
-from looplint.source.index import TextIndex
+
+if TYPE_CHECKING:
+    from looplint.analysis.signs.prospects import Prospects
 
 _A_NUMBER = r"\s*[\d._]+\s*\)"
 _BLOCKING_MODULES = ("queue", "threading", "multiprocessing", "select", "concurrent")
@@ -34,8 +39,8 @@ def may_be_a_worker(code: Excerpt) -> bool:
     return (is_fed or may_repeat(code)) and code.source.index.shows(_STARTER)
 
 
-def speaks_of_sleep(file: TextIndex) -> bool:
-    return file.has("sleep")
+def speaks_of_sleep(file: Prospects) -> bool:
+    return file.source.index.has("sleep")
 
 
 def may_sleep_a_computed_time(code: Excerpt) -> bool:

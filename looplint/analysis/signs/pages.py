@@ -16,7 +16,7 @@ from looplint.libraries import paging
 
 if TYPE_CHECKING:  # a run from the cache loads the signs, and must not load LibCST
     from looplint.analysis.scout.sketches import Sketch
-    from looplint.source.index import TextIndex
+    from looplint.analysis.signs.prospects import Prospects
 
 # A helper that tests for a full batch, or turns a page, does little else.
 _LONGEST_HELPER = 80
@@ -126,8 +126,8 @@ def _is_kept_across_passes(text: str, stored: int) -> bool:
     return any(name in text[stored:] and f"{name} = " not in text for name in _APPENDED.findall(text))
 
 
-def measures_or_counts(file: TextIndex) -> bool:
-    return file.has("+=", "len(self.")
+def measures_or_counts(file: Prospects) -> bool:
+    return file.source.index.has("+=", "len(self.")
 
 
 def may_batch_on_self(code: Excerpt) -> bool:

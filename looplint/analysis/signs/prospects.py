@@ -16,6 +16,7 @@ from looplint.analysis.scout.scout import MAX_CALL_DEPTH, Scout, levels, onward
 from looplint.analysis.scout.sites import Sites, spelled, starts_of
 from looplint.analysis.scout.sketches import Block, Sketch
 from looplint.analysis.scout.visits import Visit
+from looplint.analysis.signs import name_rings
 from looplint.analysis.signs.common import is_run_once
 from looplint.caching import cached_property
 from looplint.source.file import SourceFile
@@ -45,6 +46,10 @@ class Prospects:
     def is_run_once(self) -> bool:
         """What each item costs is not judged there."""
         return is_run_once(self.source)
+
+    @cached_property
+    def on_rings_of_names(self) -> set[Entry]:
+        return set(name_rings.find(self.source))
 
     def at(self, source: SourceFile) -> Prospects:
         return Prospects(source, self._scout)

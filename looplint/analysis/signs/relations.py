@@ -13,14 +13,9 @@ _DECLARED = re.compile(
 _REVERSE = re.compile(r"(?:related_name|backref)[=(]+[\"'](\w+)")
 
 
-def names_in(index: TextIndex, lines: list[str]) -> set[str]:
-    found = [lines[number - 1] for number in index.lines_with(*_SIGNS)]
+def names_in(index: TextIndex) -> set[str]:
+    found = [index.lines[number - 1] for number in index.lines_with(*_SIGNS)]
     return {name for line in found for pattern in (_DECLARED, _REVERSE) for name in pattern.findall(line)}
 
 
-def _relation_names(path: str, text: str) -> set[str]:
-    lines = text.split("\n")
-    return names_in(TextIndex(text, lines), lines)
-
-
-RELATION_NAMES = Survey("relation names", Folders.model_files, _relation_names)
+RELATION_NAMES = Survey("relation names", Folders.model_files, lambda _, text: names_in(TextIndex(text)))

@@ -55,7 +55,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from looplint.analysis.signs.termination import may_call_itself_again
+from looplint.analysis.signs.termination import has_a_ring_of_names, may_call_itself_again
 from looplint.rules.base import Fault, Mark, Rule, Tier
 
 if TYPE_CHECKING:
@@ -109,4 +109,5 @@ RULE = Rule(
     __doc__,
     check_definition=check,
     definition_sign=may_call_itself_again,
+    file_sign=has_a_ring_of_names,
 )

@@ -272,9 +272,12 @@ def _names(module: Module) -> set[str]:
     """The names by which the file can reach a retry library."""
     text, index = module.source.text, module.source.index
     names = {"Retry"} if "Retry(" in text and "None" in text else set()
-    if any(each in text for each in ("max_retries", "autoretry_for", "self.retry(")):
+    if "retr" in text and any(each in text for each in ("max_retries", "autoretry_for", "self.retry(")):
         names |= retrying.TASK_DECORATORS | set(_TASK_ALIAS.findall(text))
-    packages = [package for package in retrying.PACKAGES if package in text and module.imports(package)]
+    imported = {each.partition(".")[0] for _, each in module.prospects.catalogue.imports}
+    packages = [
+        each for each in retrying.PACKAGES if each.partition(".")[0] in imported and module.imports(each)
+    ]
     for _, block in module.scope.blocks_at(index.mentions(*packages)) if packages else ():
         names.update(
             name
