@@ -129,9 +129,8 @@ def _against_baseline(
 
 
 def _with_line_ends_of(content: bytes | str, findings: list[Finding]) -> Iterator[Finding]:
-    document = (
-        Document(content) if isinstance(content, bytes) and any(each.fix for each in findings) else None
-    )
+    has_fixes = any(each.fix for each in findings)
+    document = Document(content) if has_fixes and isinstance(content, bytes) and b"\r" in content else None
     for finding in findings:
         if document and (fix := finding.fix):
             edits = tuple(map(document.with_own_line_ends, fix.edits))

@@ -5,7 +5,7 @@ from collections import deque
 
 from looplint.analysis.project import Project
 from looplint.analysis.scout.sketches import Sketch
-from looplint.analysis.signs.common import is_run_once
+from looplint.analysis.signs.common import is_named_for_tests
 from looplint.declarations import Declarations
 from looplint.errors import UnreadableError
 from looplint.source.disk import Disk
@@ -93,8 +93,8 @@ class Workspace:
 
     def _forget_syntax(self, source: SourceFile) -> None:
         """Freed at once, a tree is still in the processor's cache, and so is the room for the next."""
-        if is_run_once(source) and self._sources.get(source.path) is source:
-            # Hardly any file imports a test or a migration.
+        if is_named_for_tests(source) and self._sources.get(source.path) is source:
+            # Hardly any file imports a test.
             del self._sources[source.path]
             self._characters -= len(source.text)
         source.shrink()

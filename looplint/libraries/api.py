@@ -5,7 +5,8 @@ session. A last part of `*` stands for every name that has no entry of its own.
 """
 
 from dataclasses import dataclass, field
-from enum import Enum, auto
+
+from looplint.enums import Enum, auto
 
 DATA = "<data>"  # a string, a number or parsed JSON: nothing can change it behind the code's back
 ITEMS = "<items>"  # a container or iterator with the items of the first argument
@@ -37,10 +38,6 @@ class Role(Enum):
     STORE = auto()
     HELPER = auto()  # the checked code's own function
     UNKNOWN = auto()
-
-    __hash__ = (
-        object.__hash__
-    )  # that of `Enum` is written in Python, and sets of these are asked all the time
 
 
 REMOTE = frozenset({Role.REQUEST, Role.QUERY, Role.STORE})

@@ -87,7 +87,7 @@ class SourceFile:
         if (found := self._by_name.get(id(entries))) is None:
             found = self._by_name[id(entries)] = {}
             for entry in entries:
-                for name in dict.fromkeys(entry.names):
+                for name in entry.names if entry.is_definition else dict.fromkeys(entry.names):
                     found.setdefault(name, []).append(entry)
         return found
 

@@ -81,6 +81,10 @@ class TextIndex:
     def count(self, sign: str) -> int:
         return len(self._positions(sign))
 
+    def has_beyond(self, sign: str, prefix: str) -> bool:
+        """Whether it stands anywhere but after that prefix."""
+        return not all(self._text.endswith(prefix, 0, each) for each in self._positions(sign))
+
     def shows(self, pattern: re.Pattern[str]) -> bool:
         """Like `has`, it searches once, however many loops ask."""
         if pattern not in self._shown:

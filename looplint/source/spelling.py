@@ -11,7 +11,7 @@ _NAME_FIELDS = ("id", "name", "attr", "arg", "asname", "module")
 def parse_as_written(text: str) -> ast.Module:
     """A micro sign stays one, and does not become a Greek mu."""
     tree = ast.parse(text)
-    if text.isascii():
+    if text.isascii() or is_normalized("NFKC", text):
         return tree
     odd = (line for line in text.split("\n") if not is_normalized("NFKC", line))
     words = (word for line in odd for word in _WORD.findall(line) if word.isidentifier())

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import field
-from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -16,6 +14,7 @@ from looplint.analysis.flow.graph import Edge, Graph, Kind, Label, Region, Step
 from looplint.analysis.names.iterables import is_endless
 from looplint.analysis.names.values import name_of
 from looplint.deferred import dataclass
+from looplint.enums import Enum, auto
 from looplint.libraries import exceptions
 from looplint.libraries.api import Role
 from looplint.source.syntax import Comprehension, clauses, last_name, positional, products
@@ -121,10 +120,9 @@ class _Builder:
                 return self._match(node, loose)
             case cst.Assert():
                 passed, failed, tests = self._condition(node.test, loose)
-                with self._under(tests):
-                    self._jump(
-                        _Jump.RAISE, [(self._step(Kind.JOIN, node, failed), Label.NEXT)], "AssertionError"
-                    )
+                outer, self._conditions = self._conditions, (*self._conditions, *tests)
+                self._jump(_Jump.RAISE, [(self._step(Kind.JOIN, node, failed), Label.NEXT)], "AssertionError")
+                self._conditions = outer
                 return passed
         raise AssertionError(type(node))
 
@@ -194,12 +192,12 @@ class _Builder:
         handlers = (handler for each in self._around if type(each) is _InTry for handler in each.handlers)
         return any(not exceptions.INTERRUPTS.isdisjoint(handler.catches) for handler in handlers)
 
-    @contextmanager
-    def _under(self, tests: Sequence[Step]) -> Iterator[None]:
+    def _block_under(self, tests: Sequence[Step], statements: Sequence[cst.CSTNode], loose: Loose) -> Loose:
         outer = self._conditions
         self._conditions = (*outer, *tests)
-        yield
+        loose = self.block(statements, loose)
         self._conditions = outer
+        return loose
 
     def _condition(self, node: cst.BaseExpression, loose: Loose) -> tuple[Loose, Loose, tuple[Step, ...]]:
         first = len(self.graph.steps)
@@ -234,13 +232,11 @@ class _Builder:
         tests: tuple[Step, ...] = ()
         while type(branch) is cst.If:  # a loop, since a chain of `elif` can be long
             passed, loose, tests = self._condition(branch.test, loose)
-            with self._under(tests):
-                after += self.block(branch.body.body, passed)
+            after += self._block_under(tests, branch.body.body, passed)
             for test in tests:
                 test.ends_chain = branch is not node and branch.orelse is None
             branch = branch.orelse
-        with self._under(tests):
-            return after + (self.block(branch.body.body, loose) if branch else loose)
+        return after + (self._block_under(tests, branch.body.body, loose) if branch else loose)
 
     def _match(self, node: cst.Match, loose: Loose) -> Loose:
         subject = self._step(Kind.TEST, node.subject, loose)
@@ -254,8 +250,7 @@ class _Builder:
             if case.guard:
                 passed, failed, _ = self._condition(case.guard, passed)
                 loose += failed
-            with self._under([subject]):
-                after += self.block(case.body.body, passed)
+            after += self._block_under([subject], case.body.body, passed)
         return after + loose
 
     def _open(self, node: cst.While | cst.For | cst.CompFor, loose: Loose) -> tuple[Region, Loose, Loose]:

@@ -9,7 +9,7 @@ from looplint.analysis.flow.effects import NOTHING, Call, Change, Inputs, Write
 from looplint.analysis.flow.places import Place, overlaps
 
 _ASSIGNMENTS = frozenset({Change.SET})
-_ALL = frozenset(Change)
+_ALL = frozenset(Change.__members__.values())
 _VISIBLE = _ALL - {Change.TOUCH}
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 import libcst as cst
@@ -12,6 +11,7 @@ from looplint.analysis.flow.places import Place
 from looplint.analysis.names.targets import passed
 from looplint.analysis.names.values import Constant, External, name_of
 from looplint.caching import cached_property
+from looplint.enums import Enum, auto
 from looplint.libraries import standard, vocabulary
 from looplint.libraries.api import INERT, MUTATORS, Role
 from looplint.source.syntax import last_name, quote_call
@@ -145,10 +145,6 @@ class Change(Enum):
     SHRINK = auto()
     EDIT = auto()
     TOUCH = auto()  # an opaque call got hold of it, and may have changed it
-
-    __hash__ = (
-        object.__hash__
-    )  # that of `Enum` is written in Python, and sets of these are asked all the time
 
 
 MOVES = frozenset({Change.STEP, Change.GROW, Change.SHRINK})

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from dataclasses import field
-from enum import Enum, auto
 from itertools import takewhile
 from typing import TYPE_CHECKING, TypeVar, TypeVarTuple, cast
 
@@ -19,6 +18,7 @@ from looplint.analysis.flow.reader import Reader
 from looplint.analysis.names.iterables import asked_until_sentinel
 from looplint.caching import cached_property
 from looplint.deferred import dataclass
+from looplint.enums import Enum, auto
 from looplint.source.syntax import quote, walk
 
 if TYPE_CHECKING:

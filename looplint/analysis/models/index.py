@@ -251,10 +251,8 @@ class ModelIndex:
     def names_near(self, source: SourceFile) -> frozenset[str]:
         """The attributes that may do more than give a column, on any row that a file can have."""
         if source not in self._near:
-            parts = self._project.catalogue(source).parts.values()
-            imported = {part.source for named in parts for part in named}.difference(
-                self._project.model_sources
-            )
+            reached = self._project.catalogue(source).sources_within_reach
+            imported = reached.difference(self._project.model_sources)
             more = set[str]().union(*map(self._names_in, {source, *imported})) - self._all_names
             self._near[source] = self._all_names | more if more else self._all_names
         return self._near[source]

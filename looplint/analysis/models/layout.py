@@ -54,9 +54,10 @@ class Layout:
             if type(node) is cst.Call:
                 self.calls.append(node)
                 self.assigned_attributes.update(_set_by(node))
-            parts = _in_running_order(node)
-            self.parents.update((part, node) for part, bound in parts if bound is None)
-            pending.extend(reversed(parts))
+            for part in () if type(node) is cst.Name else reversed(_in_running_order(node)):
+                pending.append(part)
+                if part[1] is None:
+                    self.parents[part[0]] = node
 
     def _bind(self, node: cst.CSTNode, target: cst.CSTNode, position: tuple[int, ...]) -> None:
         if type(target) is cst.Name:

@@ -177,7 +177,7 @@ class Frame:
     def original_name(self, node: cst.CSTNode) -> str:
         """The last name of what is named or called, as it was before `import ... as`."""
         named = node.func if type(node) is cst.Call else node
-        if type(named) is cst.Name and self.module.source.index.has(f" as {named.value}"):
+        if type(named) is cst.Name and named.value in self.module.prospects.catalogue.renamed:
             owner = self.owner(named.value)
             imported = {each.imported for each in owner.scope.bindings(named.value)} if owner else set()
             if len(imported) == 1 and all(imported):

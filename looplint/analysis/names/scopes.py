@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from enum import Enum, auto
 from typing import NamedTuple
 
 import libcst as cst
 
 from looplint.caching import cached_property
+from looplint.enums import Enum, auto
 from looplint.source.file import SourceFile
 from looplint.source.outline import Entry, import_binding
 from looplint.source.syntax import (

@@ -1,4 +1,7 @@
-"""What an expression is known to be. `None` stands for unknown."""
+"""What an expression is known to be. `None` stands for unknown.
+
+No value is ever changed. They are not declared frozen, which would make them slow to build.
+"""
 
 from __future__ import annotations
 
@@ -14,24 +17,24 @@ if TYPE_CHECKING:
     from looplint.libraries.api import Api
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Constant:
     value: bool | int | float | str | None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Data:
     """A string, a number or parsed JSON."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Container:
     """A builtin list, set, tuple or dict."""
 
     item: Value | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Origin:
     """The call that made a client or began a query."""
 
@@ -40,7 +43,7 @@ class Origin:
     api: Api = field(compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class External:
     """Something of a library, by its name in the tables."""
 
@@ -50,25 +53,25 @@ class External:
     traits: frozenset[str] = frozenset()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Function:
     scope: Scope
     receiver: Value | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Class:
     scope: Scope
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Instance:
     scope: Scope | None
     # A row from a query that is in sight and prefetches nothing.
     is_bare_row: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Namespace:
     """A module or a package of the checked project."""
 
@@ -76,7 +79,7 @@ class Namespace:
     name: str  # as it was imported
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Pending:
     """A name met again while it is being worked out, as in `rows = rows.filter(...)`."""
 
@@ -99,10 +102,10 @@ def join(values: Iterable[Value | None]) -> Value | None:
 
 
 def _join_two(one: Value | None, other: Value | None) -> Value | None:
-    if one == other or other is PENDING:
-        return one
     if one is PENDING:
         return other
+    if other is PENDING or one == other:
+        return one
     match one, other:
         case Constant() | Data(), Constant() | Data():
             return DATA

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
-from enum import Enum, auto
 from typing import TYPE_CHECKING, Any
 
 from looplint.analysis.scout.sites import Sites, spelled
 from looplint.caching import cached_property
+from looplint.enums import Enum, auto
 from looplint.libraries import standard
 from looplint.source.outline import BLOCK_FIELDS, Entry, imports_of
 

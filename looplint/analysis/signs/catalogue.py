@@ -36,17 +36,23 @@ class Part(NamedTuple):
 _Named = tuple[str, Part]
 
 
+def _by_name(parts: Iterable[_Named]) -> dict[str, list[Part]]:
+    found: dict[str, list[Part]] = {}
+    for name, part in parts:
+        found.setdefault(name, []).append(part)
+    return found
+
+
 class Catalogue:
     def __init__(self, source: SourceFile, project: Project) -> None:
         self._source = source
         self._project = project
-        self._insides: dict[Entry, list[_Named]] = {}
         self._mentions: dict[Entry, list[tuple[_Export, int]]] = {}
         self._exports: dict[tuple[str, str], _Export] = {}
 
     def shrink(self) -> None:
         """Drop what only the file's own check asks for."""
-        for name in ("parts", "_definitions"):
+        for name in ("_own_parts", "_reached", "_definitions", "defined_names"):
             vars(self).pop(name, None)
 
     @cached_property
@@ -63,6 +69,26 @@ class Catalogue:
         """Each name that an import binds anywhere in the file, and what it stands for."""
         return [each for entry in self.classes for each in (*entry.imports, *entry.inner_imports)]
 
+    @cached_property
+    def renamed(self) -> dict[str, set[str]]:
+        """The same, for the names that follow an `as`."""
+        found: dict[str, set[str]] = {}
+        for name, imported in self.imports:
+            if name != imported.rpartition(".")[2]:
+                found.setdefault(name, set()).add(imported)
+        return found
+
+    def renames(self, ending: str) -> bool:
+        return any(each.endswith(ending) for imports in self.renamed.values() for each in imports)
+
+    @cached_property
+    def defined_names(self) -> set[str]:
+        """All that `defining` has an answer for."""
+        entries = list(self._source.entries)
+        for entry in entries:
+            entries += entry.members
+        return {name for entry in entries for name in entry.names}
+
     def defining(self, name: str) -> list[Entry]:
         """The entries of this file that bind a name, in a class too. A class brings its `__init__`."""
         return self._definitions.get(name, [])
@@ -77,15 +103,27 @@ class Catalogue:
                 found[name] += [entry, *(each for each in entry.members if "__init__" in each.names)]
         return found
 
+    def parts_named(self, names: set[str]) -> Iterator[Part]:
+        """Its own first, then the nearest. A part may come more than once."""
+        yield from self.own_parts_named(names)
+        for export in self._reached:
+            for name in export.parts.keys() & names:
+                yield from export.parts[name]
+
+    def own_parts_named(self, names: set[str]) -> Iterator[Part]:
+        return (part for name in self._own_parts.keys() & names for part in self._own_parts[name])
+
+    @property
+    def sources_within_reach(self) -> set[SourceFile]:
+        return {export.catalogue._source for export in self._reached if export.entries}
+
     @cached_property
-    def parts(self) -> dict[str, list[Part]]:
-        found: defaultdict[str, dict[Part, None]] = defaultdict(dict)
-        for name, part in self._defined(self._source.entries):
-            found[name][part] = None
-        for export in self._within_reach():
-            for name, part in export.parts:
-                found[name][part] = None
-        return {name: list(parts) for name, parts in found.items()}
+    def _own_parts(self) -> dict[str, list[Part]]:
+        return _by_name(self._defined(self._source.entries))
+
+    @cached_property
+    def _reached(self) -> list[_Export]:
+        return list(self._within_reach())
 
     def _defined(self, entries: Iterable[Entry], *, is_member: bool = False) -> Iterator[_Named]:
         for entry in entries:
@@ -99,14 +137,10 @@ class Catalogue:
             if "__init__" in member.names:
                 yield Part(self._source, member, "__init__", is_member)
 
-    def _inside(self, entry: Entry) -> list[_Named]:
-        if entry not in self._insides:
-            assigned = self._assigned.get(entry, ())
-            self._insides[entry] = [
-                *((name.lstrip("."), Part(self._source, entry, name, name[0] == ".")) for name in assigned),
-                *self._defined(entry.members, is_member=True),
-            ]
-        return self._insides[entry]
+    def _inside(self, entry: Entry) -> Iterator[_Named]:
+        for name in self._assigned.get(entry, ()):
+            yield name.lstrip("."), Part(self._source, entry, name, name[0] == ".")
+        yield from self._defined(entry.members, is_member=True)
 
     @cached_property
     def _assigned(self) -> dict[Entry, list[str]]:
@@ -173,30 +207,30 @@ class _Export:
     """A name of a module, as another imports it."""
 
     def __init__(self, catalogue: Catalogue, name: str, alias: str) -> None:
-        self._catalogue = catalogue
+        self.catalogue = catalogue
         self._name = name
         self._alias = alias
-        self._entries = catalogue._top_level.get(name) or catalogue._top_level.get("*") or []
+        self.entries = catalogue._top_level.get(name) or catalogue._top_level.get("*") or []
 
     @cached_property
-    def parts(self) -> list[_Named]:
+    def parts(self) -> dict[str, list[Part]]:
         found: list[_Named] = []
-        for entry in self._entries:
-            standing = self._catalogue._standing_for(entry, self._name, is_member=False)
-            found += [*((self._alias, part) for part in standing), *self._catalogue._inside(entry)]
-        return found
+        for entry in self.entries:
+            standing = self.catalogue._standing_for(entry, self._name, is_member=False)
+            found += [*((self._alias, part) for part in standing), *self.catalogue._inside(entry)]
+        return _by_name(found)
 
     @cached_property
     def links(self) -> list[tuple[_Export, int]]:
         """What it re-exports, extends or makes, with the steps that each uses up."""
-        catalogue, name = self._catalogue, self._name
+        catalogue, name = self.catalogue, self._name
         found: list[tuple[_Export, int]] = []
         # Each `import a.b` binds `a` once more.
-        imports = (each for entry in self._entries for each in (*entry.imports, *entry.inner_imports))
+        imports = (each for entry in self.entries for each in (*entry.imports, *entry.inner_imports))
         for bound, imported in dict.fromkeys(imports):
             if bound in (name, "*"):
                 full = imported + name if bound == "*" != name else imported
                 found += ((each, 1) for each in catalogue._brought(full, self._alias))
-        for entry in self._entries:
+        for entry in self.entries:
             found += (link for link in catalogue._mentioned(entry) if link[0]._name != name)
         return found

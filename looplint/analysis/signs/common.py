@@ -64,12 +64,10 @@ def _is_stepped_and_set(body: str) -> bool:
 
 
 def _counts_under_another_name(code: Excerpt) -> bool:
-    imports = code.file.catalogue.imports if code.source.index.has(*_COUNTING_PACKAGES) else ()
     return any(
-        imported.startswith(_COUNTING_PACKAGES)
-        and not imported.endswith(f".{name}")
-        and f"{name}(" in code.text
-        for name, imported in imports
+        imported.startswith(_COUNTING_PACKAGES) and f"{name}(" in code.text
+        for name, imports in code.file.catalogue.renamed.items()
+        for imported in imports
     )
 
 
@@ -97,6 +95,9 @@ def _last_names_of(source: SourceFile) -> list[str]:
 
 
 def is_of_tests(source: SourceFile) -> bool:
+    return is_named_for_tests(source) and source.index.shows(workloads.TEST_CODE)
+
+
+def is_named_for_tests(source: SourceFile) -> bool:
     *_, folder, stem = _last_names_of(source)
-    is_named = workloads.TEST_MODULE.fullmatch(stem) or folder in workloads.TEST_FOLDERS
-    return bool(is_named and source.index.shows(workloads.TEST_CODE))
+    return bool(workloads.TEST_MODULE.fullmatch(stem)) or folder in workloads.TEST_FOLDERS

@@ -47,9 +47,12 @@ def inner_functions(code: Excerpt) -> list[str]:
     return functions_in(code.text, code.text.find("def ") + len("def ") if code.entry.is_definition else 0)
 
 
-def definitions(code: Excerpt, name: str, *, in_any_file: bool = False) -> Iterator[str]:
-    """The text of the statements that may define a name."""
-    if not in_any_file:
-        return map(code.source.text_of, code.file.catalogue.defining(name))
-    parts = code.file.catalogue.parts.get(name, ())
+def definitions(code: Excerpt, name: str) -> Iterator[str]:
+    """The text of the statements of its file that may define a name."""
+    return map(code.source.text_of, code.file.catalogue.defining(name))
+
+
+def definitions_anywhere(code: Excerpt, names: Iterable[str]) -> Iterator[str]:
+    """The same in any file within reach, for any of some names."""
+    parts = code.file.catalogue.parts_named(set(names))
     return (part.source.text_of(part.entry) for part in parts if part.name in part.entry.names)

@@ -44,7 +44,7 @@ def speaks_of_sleep(file: Prospects) -> bool:
 
 
 def may_sleep_a_computed_time(code: Excerpt) -> bool:
-    if not ("sleep" in code.text or code.source.index.has("sleep as ")):
+    if not ("sleep" in code.text or code.file.catalogue.renames("sleep")):
         return False
     names = {"sleep", *(name for name, imported in code.file.catalogue.imports if imported == "time.sleep")}
     present = "|".join(name for name in names if f"{name}(" in code.text)

@@ -11,7 +11,14 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from looplint.analysis.signs.excerpt import Excerpt, once
-from looplint.analysis.signs.loop_text import CALLED, WORD, any_of, definitions, inner_functions, is_followed
+from looplint.analysis.signs.loop_text import (
+    CALLED,
+    WORD,
+    any_of,
+    definitions_anywhere,
+    inner_functions,
+    is_followed,
+)
 from looplint.libraries import paging
 
 if TYPE_CHECKING:  # a run from the cache loads the signs, and must not load LibCST
@@ -177,14 +184,12 @@ def may_shift(code: Excerpt) -> bool:
     if not text or not (_pages_itself(code, text) or _is_fed_pages(code)):
         return False
     # By name, since the scout does not follow a page to the methods of its rows.
-    helpers = (
-        each for name in set(CALLED.findall(text)) for each in definitions(code, name, in_any_file=True)
-    )
+    helpers = definitions_anywhere(code, CALLED.findall(text))
     return _changes_rows(text) or any(map(_changes_rows, helpers))
 
 
 def _pages_itself(code: Excerpt, text: str) -> bool:
-    if "Paginator(" in code.text or code.source.index.has("Paginator as "):
+    if "Paginator(" in code.text or code.file.catalogue.renames("Paginator"):
         return True
     if not _counts(text) and "range(" not in code.text:
         # A helper may work out where each slice ends.

@@ -147,7 +147,7 @@ class Prospects:
 
     def querying_calls(self, name: str, own: Entry | None) -> list[int]:
         """The first few lines on which other code of the file calls this name, and may hand it rows."""
-        if self.source.index.count(f"{name}(") <= self.source.index.count(f"def {name}("):
+        if not self.source.index.has_beyond(f"{name}(", "def "):
             return []
         return [
             line

@@ -65,7 +65,7 @@ def may_resize(code: Excerpt) -> bool:
 def _may_change_a_size(code: Excerpt) -> bool:
     """A quick look: most loops change nothing, or only fill a collection that they make."""
     called = code.file.names_called(code.entry)
-    if not _REMOVALS.isdisjoint(called) or any(map(code.file.catalogue.defining, called)):
+    if not _REMOVALS.isdisjoint(called) or not called.isdisjoint(code.file.catalogue.defined_names):
         return True
     if code.text.count("def ") > 1:
         return True
@@ -133,7 +133,7 @@ def _names_for(code: Excerpt, iterable: str) -> set[str]:
         elif value.rstrip().rpartition(".")[2] in names:
             names.add(alias)
     asked = [*names, *CALLED.findall(iterable), *(["__iter__"] if "(" not in iterable else [])]
-    if any(map(code.file.catalogue.defining, asked)):
+    if not code.file.catalogue.defined_names.isdisjoint(asked):
         accessors = _accessors(code.source.text)
         names.update(*(accessors.get(name, ()) for name in asked))
     return names | {"__dict__"} if "vars(" in iterable else names

@@ -17,6 +17,7 @@ from looplint.analysis.signs.loop_text import (
     body_of,
     clauses_of,
     definitions,
+    definitions_anywhere,
     functions_in,
     is_followed,
     mentions,
@@ -207,8 +208,8 @@ def _is_declared(name: str, text: str) -> bool:
 def _makers(code: Excerpt, name: str) -> Iterator[str]:
     """The statements elsewhere in the file that may bind a global name or an attribute."""
     if code.source.index.has(f"{name} = "):
-        for part in code.file.catalogue.parts.get(name.rpartition(".")[2], ()):
-            if part.source is code.source and part.is_member == ("." in name) and not part.is_callable:
+        for part in code.file.catalogue.own_parts_named({name.rpartition(".")[2]}):
+            if part.is_member == ("." in name) and not part.is_callable:
                 yield part.source.text_of(part.entry)
 
 
@@ -217,8 +218,8 @@ def _may_be_consumed(code: Excerpt, name: str, body: str) -> bool:
     near = " ".join(
         f"{before} {line}" for before, line in zip(["", *lines], lines, strict=False) if name in line
     )
-    is_helper = (any(definitions(code, each, in_any_file=True)) for each in CALLED.findall(near))
-    return bool(_CONSUMER.search(near)) or any(is_helper) or code.text.count("def ") > 1
+    helpers = definitions_anywhere(code, CALLED.findall(near))
+    return bool(_CONSUMER.search(near)) or any(helpers) or code.text.count("def ") > 1
 
 
 def _repeated(loop: LoopText) -> str:
@@ -264,11 +265,8 @@ def _makes_iterator(code: Excerpt, value: str) -> bool:
 def _gives_iterator(code: Excerpt, function: str) -> bool:
     if function in MAKERS or (defines(code.text, function) and "yield" in code.text):
         return True
-    is_renamed = code.source.index.has(f" as {function}") and any(
-        name == function and imported in iteration.ONE_SHOT_CALLS
-        for name, imported in code.file.catalogue.imports
-    )
-    return is_renamed or any(map(_returns_iterator, definitions(code, function, in_any_file=True)))
+    is_renamed = not iteration.ONE_SHOT_CALLS.isdisjoint(code.file.catalogue.renamed.get(function, ()))
+    return is_renamed or any(map(_returns_iterator, definitions_anywhere(code, [function])))
 
 
 def _returns_iterator(function: str) -> bool:

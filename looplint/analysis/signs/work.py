@@ -60,8 +60,7 @@ class _Deed:
     def is_in_callee(self, code: Excerpt, loop: LoopText) -> bool:
         if code.text.count("def ") > 1 and code.entry in self.doers(code.source):
             return True  # it may be in an inner function
-        parts = code.file.catalogue.parts
-        named = (part for word in parts.keys() & WORD.findall(body_of(loop)) for part in parts[word])
+        named = code.file.catalogue.parts_named(set(WORD.findall(body_of(loop))))
         return any(part.is_callable and part.entry in self.doers(part.source) for part in named)
 
     def is_in_loops(self, code: Excerpt) -> bool:
