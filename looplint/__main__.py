@@ -14,11 +14,11 @@ def run() -> None:
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # closed, as by `>&-`
             setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: PTH123, SIM115
-    from looplint import console
+    from looplint import collector, console
     from looplint.cli import main
 
     try:
-        main(prog_name="looplint")
+        collector.with_room_for_calls(lambda: main(prog_name="looplint"))
     except OSError as error:  # click's own output, such as the help
         console.tell("error", f"cannot write to standard output: {error.strerror}")
         os._exit(_FAILED)  # or Python would try that write again

@@ -2,16 +2,30 @@
 
 import gc
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _SHARE_FROZEN = 1 / 20
 _KEPT_BYTES = 30_000_000
+_STACK_SLOTS = 2**16
 
 
 def keep_freed_memory() -> None:
     """glibc hands the room for one file's parse back to the system, until it has freed a larger block."""
     bytes(_KEPT_BYTES)
+
+
+def with_room_for_calls(work: Callable[[], object]) -> None:
+    """Python keeps frames in small blocks, and asks the system for one each time a call passes a block's end.
+
+    A frame that claims a large stack gets a block of twice that size, whose rest serves all calls below it.
+    """
+
+    def call() -> None:
+        work()
+
+    call.__code__ = call.__code__.replace(co_stacksize=_STACK_SLOTS)
+    call()
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 _PROJECT_MARKS = ("pyproject.toml", "setup.py", "manage.py", ".git")
-_NOT_THE_PROJECT = frozenset({"site-packages", "node_modules", "__pycache__", "venv", "build", "dist"})
+_NOT_THE_PROJECT = frozenset("site-packages node_modules __pycache__ venv build dist LC_MESSAGES".split())
 
 
 class Folders:

@@ -39,7 +39,7 @@ class ModelIndex:
         self._lineages: dict[Model, list[Model]] = {}
         self._relations: dict[tuple[Model, str], Relation | None] = {}
         self._names: dict[SourceFile, set[str]] = {}
-        self._near: dict[SourceFile, frozenset[str]] = {}
+        self._near: dict[SourceFile, set[str]] = {}
         self._reverses: dict[SourceFile, _Reverses] = {}
 
     # Which class a name stands for
@@ -248,13 +248,15 @@ class ModelIndex:
                     found[relation.name].append(relation)
         return dict(found)
 
-    def names_near(self, source: SourceFile) -> frozenset[str]:
-        """The attributes that may do more than give a column, on any row that a file can have."""
+    def may_load(self, source: SourceFile, attribute: str) -> bool:
+        """Whether it may do more than give a column, on any row that a file can have."""
+        return attribute in self._all_names or attribute in self._more_names_near(source)
+
+    def _more_names_near(self, source: SourceFile) -> set[str]:
         if source not in self._near:
             reached = self._project.catalogue(source).sources_within_reach
-            imported = reached.difference(self._project.model_sources)
-            more = set[str]().union(*map(self._names_in, {source, *imported})) - self._all_names
-            self._near[source] = self._all_names | more if more else self._all_names
+            others = {source, *reached.difference(self._project.model_sources)}
+            self._near[source] = set[str]().union(*map(self._names_in, others)) - self._all_names
         return self._near[source]
 
     @cached_property

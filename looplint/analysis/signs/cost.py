@@ -86,7 +86,7 @@ def _may_touch_more(code: Excerpt, loop: LoopText, caller: Excerpt | None = None
 
 def _may_load(code: Excerpt, attribute: str) -> bool:
     """Ask this last: the first time, it reads all the project's models."""
-    return attribute in code.file.project.models.names_near(code.source)
+    return code.file.project.models.may_load(code.source, attribute)
 
 
 def has_queries_or_serializers(file: Prospects) -> bool:

@@ -122,6 +122,11 @@ class Prospects:
         helpers = (helper for each in self._in_loops(entry) for helper in each.leads.helpers)
         return list(dict.fromkeys(each.sketch for each in helpers))
 
+    def helpers_below_loops(self, entry: Entry) -> set[Sketch]:
+        """Those, and all that they lead to."""
+        helpers = [helper for each in self._in_loops(entry) for helper in each.leads.helpers]
+        return {visit.sketch for level in levels(helpers, MAX_CALL_DEPTH) for visit in level}
+
     def feeders_of_loops(self, entry: Entry) -> list[Visit]:
         """The functions that make what its loops run over."""
         loops = self._in_loops(entry)

@@ -2,10 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import lru_cache
 
-from looplint.analysis.signs.excerpt import Excerpt
+from looplint.analysis.signs.excerpt import Excerpt, once
 from looplint.analysis.signs.loop_text import (
     CALLED,
     WORD,
@@ -13,13 +12,13 @@ from looplint.analysis.signs.loop_text import (
     body_of,
     clauses_of,
     definitions,
-    inner_functions,
     mentions,
 )
 from looplint.libraries import iteration
 
-_MAX_HELPERS = 5
-_COPY = re.compile(r"(?:enumerate\()?(?:(?:list|tuple|sorted|set|frozenset)\(|\[|range\((?!.*len\())")
+_COPY = re.compile(
+    r"(?:enumerate\()?(?:(?:list|tuple|sorted|set|frozenset)\(|\[|range\((?!.*len\()|[\w.]++\[:\]\)?:$)"
+)
 _VIEW = re.compile(rf"\.{any_of(iteration.VIEWS)}\(\)|\.get\(")
 _LAST_PART = re.compile(r"\b(\w+)(?![\w.]|\((?!\)))")
 _WRAPPERS = any_of(
@@ -65,7 +64,7 @@ def may_resize(code: Excerpt) -> bool:
 def _may_change_a_size(code: Excerpt) -> bool:
     """A quick look: most loops change nothing, or only fill a collection that they make."""
     called = code.file.names_called(code.entry)
-    if not _REMOVALS.isdisjoint(called) or not called.isdisjoint(code.file.catalogue.defined_names):
+    if not _REMOVALS.isdisjoint(called) or _helpers(code) or _methods_of_items(code):
         return True
     if code.text.count("def ") > 1:
         return True
@@ -99,29 +98,28 @@ def _is_resized(code: Excerpt, target: str, iterable: str, body: str) -> bool:
         present & (_shrunk(body) | _subjects(_GROWS, body)) or _may_add_key(present, target, body)
     ):
         return True
-    text = code.source.text
-    if _RESPELLED.search(body) and any(f".{name}[" in text for name in names):
+    helpers = _helpers(code)
+    if helpers and _RESPELLED.search(body):
         keyed = [f"self.{name}[" for name in names]
-        if any(key in each and "] = " in each for each in _helpers(code, body, 1) for key in keyed):
+        if any(key in each and "] = " in each for each in helpers for key in keyed):
             return True
-    shrunk = _shrunk_in_file(text)
-    if not names.isdisjoint(shrunk) and any(
-        not names.isdisjoint(_shrunk(each)) for each in _helpers(code, body)
-    ):
+    if any(not names.isdisjoint(_shrunk(each)) for each in (*helpers, *_methods_of_items(code))):
         return True
     # Under another name, as the parameter of a helper that is given it.
-    given = "\n".join(_calls_given(name, body) for name in present) if shrunk else ""
-    return any(
-        name in WORD.findall(each.partition(":\n")[0])
-        for each in _helpers(code, given, 2)
+    return any(_is_given(name, body) for name in present if helpers) and any(
+        name in WORD.findall(_signatures(each))
+        for each in helpers
         for name in _shrunk(each) - ({"self"} - present)
     )
 
 
-def _calls_given(name: str, body: str) -> str:
-    """The start of each call of which the name may be an argument."""
-    ends = (start for start, end in mentions(name, body) if _ARGUMENT_END.match(body, end))
-    return "\n".join(body[body.rfind("\n", 0, body.rfind("(", 0, end)) + 1 : end] for end in ends)
+def _is_given(name: str, body: str) -> bool:
+    """Whether it may be an argument of a call."""
+    return any(_ARGUMENT_END.match(body, end) for _, end in mentions(name, body))
+
+
+def _signatures(functions: str) -> str:
+    return " ".join(each.partition(":\n")[0] for each in functions.split("def ")[1:])
 
 
 def _names_for(code: Excerpt, iterable: str) -> set[str]:
@@ -170,11 +168,6 @@ def _accessors(text: str) -> dict[str, set[str]]:
     return found
 
 
-@lru_cache(maxsize=1)
-def _shrunk_in_file(text: str) -> set[str]:
-    return _shrunk.__wrapped__(text)
-
-
 @lru_cache(maxsize=256)
 def _shrunk(text: str) -> set[str]:
     deleted = (_last_names(_BRACKETS.sub("", each)) for each in _DELETES.findall(text))
@@ -193,13 +186,19 @@ def _may_add_key(names: set[str], target: str, body: str) -> bool:
     return any([key] != current for _, key in keys)
 
 
-def _helpers(code: Excerpt, body: str, depth: int = _MAX_HELPERS) -> Iterator[str]:
-    """The text of the functions of this file that a body may call, at any depth that is followed."""
-    seen: set[str] = set()
-    texts = [body]
-    for _ in range(depth if body else 0):
-        called = {name for text in texts for name in CALLED.findall(text)} - seen
-        seen |= called
-        texts = [text for name in called for text in definitions(code, name)]
-        texts += [each for each in inner_functions(code) if not called.isdisjoint(CALLED.findall(each)[:1])]
-        yield from texts
+@once
+def _helpers(code: Excerpt) -> list[str]:
+    """The text of the functions of this file that its loops may call, at any depth that is followed."""
+    entries = {each.entry for each in code.file.helpers_below_loops(code.entry) if each.source is code.source}
+    return list(map(code.source.text_of, entries))
+
+
+@once
+def _methods_of_items(code: Excerpt) -> list[str]:
+    """By name, since the type of an item is seldom known."""
+    called = code.file.names_called(code.entry) & code.file.catalogue.defined_names
+    if not called:
+        return []
+    items = {name for loop in code.loops for target, _ in clauses_of(loop) for name in WORD.findall(target)}
+    on_items = (name for name in called if any(f"{item}.{name}(" in code.text for item in items))
+    return [text for name in on_items for text in definitions(code, name)]

@@ -23,6 +23,7 @@ from looplint.analysis.flow.effects import Call, Change, Write
 from looplint.analysis.flow.graph import Label, Step
 from looplint.analysis.flow.places import ANY_ITEM, contains, place_of
 from looplint.analysis.names import usage
+from looplint.caching import cached_property
 from looplint.deferred import dataclass
 from looplint.libraries import iteration
 from looplint.source.syntax import code_of, dotted_name, last_name, walk
@@ -76,10 +77,17 @@ class _Resizes(Sweep):
                 yield step, Resize(source, Outcome.SKIPS_OR_RAISES, node, [])
             for call, removal in self._withdrawals(step):
                 yield step, Resize(source, Outcome.SKIPS_OR_RAISES, removal, [call])
-            for write in step.writes:
+            for write in step.writes if self._may_reach_source(step) else ():
                 chain = chain_to(write) if write.place[: len(source.place)] == source.place else None
                 if chain is not None and (outcome := self._outcome(write)) and not self._is_swapped():
                     yield step, Resize(source, outcome, write.node, chain, write)
+
+    def _may_reach_source(self, step: Step) -> bool:
+        """A local variable must be named. Reading any other step would follow its helpers for nothing."""
+        scope, variable = self._loop.frame.scope, self._source.place[0]
+        if not scope.function or scope.body.definitions or not scope.bindings(variable):
+            return True
+        return any({variable, "super"} & variables.names_in(each) for each in step.own_code)
 
     def _is_swapped(self) -> bool:
         """The loop may put another collection in its place, and change that one."""
@@ -109,16 +117,10 @@ class _Resizes(Sweep):
         source, module = self._source, self._loop.frame.module
         if type(source.node) is not cst.Attribute or source.is_reversed or source.is_by_index:
             return
-        calls = [each for each in step.reading.calls if dotted_name(each.receiver) in self._items()]
-        name = source.node.attr.value
-        removals = (f".{name}[", *(f".{name}.{method}(" for method in iteration.SHRINKING_METHODS))
-        written = module.source.lines
-        lines = [
-            each
-            for each in module.source.index.lines_with(*removals)
-            if f"self.{name}" not in written[each - 1]
-        ]
-        if not calls or not lines:
+        name, lines = source.node.attr.value, self._lines_of_withdrawals
+        own = step.reading.calls if lines else ()
+        calls = [each for each in own if dotted_name(each.receiver) in self._items()]
+        if not calls:
             return
         if iterated.kind(self._loop, source) is Collection.CUSTOM or self._is_swapped():
             return
@@ -129,6 +131,14 @@ class _Resizes(Sweep):
                 for call in (each for each in calls if each.name == scope.name):
                     if not scope.body.is_generator and bool(scope.function.asynchronous) == is_awaited(call):
                         yield call, removal
+
+    @cached_property
+    def _lines_of_withdrawals(self) -> list[int]:
+        file, name = self._loop.frame.module.source, last_name(self._source.node)
+        removals = (f".{name}[", *(f".{name}.{method}(" for method in iteration.SHRINKING_METHODS))
+        return [
+            each for each in file.index.lines_with(*removals) if f"self.{name}" not in file.lines[each - 1]
+        ]
 
     def _is_detached(self, collection: cst.CSTNode) -> bool:
         """The loop sets `item.pool` itself, so the item may no longer find its owner."""
