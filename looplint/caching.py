@@ -18,9 +18,10 @@ else:
             if instance is None:
                 return self
             value = self._function(instance)
-            object.__setattr__(
-                instance, self._name, value
-            )  # asking for `__dict__` would slow all its attributes
+            try:  # asking for `__dict__` would slow all its attributes
+                setattr(instance, self._name, value)
+            except AttributeError:  # a frozen dataclass
+                object.__setattr__(instance, self._name, value)
             return value
 
 

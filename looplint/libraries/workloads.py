@@ -52,7 +52,7 @@ TEST_CASE = "subTest"  # each pass is a test of its own, with its own rows
 TEST_MODULE = re.compile(r"test_.*|.*_tests?|.*Tests?|tests?|conftest")
 TEST_FOLDERS = frozenset({"test", "tests", "testing"})
 TEST_AIDS = re.compile(r"(?:\w+_)?test(?:ing)?_?(?:data|utils?|helpers?|cases?|fixtures?)")
-TEST_CODE = re.compile(r"\bdef test|\bimport (?:pytest|unittest)\b|TestCase\b|\bself\.assert[A-Z]")
+TEST_CODE = re.compile(r"def test|import (?:pytest|unittest)\b|TestCase\b|self\.assert[A-Z]")
 
 # Calls that can overlap
 

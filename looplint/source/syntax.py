@@ -1,10 +1,10 @@
 """Walking and quoting LibCST nodes, without the cost of its visitors.
 
-Its classes are abstract ones, so `isinstance` and a `case` that fails are slow. Busy code asks `type(node)`.
+`isinstance` and a `case` that fails are slow for its classes, so busy code asks `type(node)`.
 """
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import libcst as cst
 
@@ -22,28 +22,28 @@ _NOT_NODES = frozenset({type(None), str, cst.MaybeSentinel})
 _LEAVES = frozenset({cst.Name, cst.BaseNumber, cst.SimpleString, cst.FormattedStringText})
 _TEXTS = frozenset({cst.SimpleString, cst.FormattedString, cst.TemplatedString, cst.ConcatenatedString})
 _FIXED_PARTS = (cst.FormattedStringText, cst.TemplatedStringText)
-# When `issubclass` says no for an abstract class, it has asked every class below that one.
-_EXPRESSIONS = frozenset(
-    kind for kind in vars(cst).values() if isinstance(kind, type) and cst.BaseExpression in kind.__mro__
-)
 _LONGEST_QUOTE = 48
 _PRINTER = cst.Module(body=[])
 
 
 class _CodeFields(dict[type[cst.CSTNode], tuple[str, ...]]):
+    def __init__(self, wanted: Collection[str]) -> None:
+        self._wanted = wanted
+
     def __missing__(self, kind: type[cst.CSTNode]) -> tuple[str, ...]:
         is_leaf = not _LEAVES.isdisjoint(kind.__mro__)
-        names = (field.name for field in dataclasses.fields(kind) if field.name in _CODE_FIELDS)
+        names = (field.name for field in dataclasses.fields(kind) if field.name in self._wanted)
         self[kind] = () if is_leaf else tuple(names)
         return self[kind]
 
 
-_FIELDS = _CodeFields()
+_FIELDS = _CodeFields(_CODE_FIELDS)
+_BLOCK_FIELDS = _CodeFields(("body", "handlers", "orelse", "finalbody", "items"))
 
 
-def children(node: cst.CSTNode) -> list[cst.CSTNode]:
+def children(node: cst.CSTNode, fields: _CodeFields = _FIELDS) -> list[cst.CSTNode]:
     found: list[cst.CSTNode] = []
-    for name in _FIELDS[type(node)]:
+    for name in fields[type(node)]:
         value = getattr(node, name)
         kind = type(value)
         if kind is tuple or kind is list:
@@ -63,8 +63,8 @@ def walk(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
 
 
 def statements_in(node: cst.CSTNode) -> list[cst.CSTNode]:
-    """Like `children`, but no expression."""
-    return [each for each in children(node) if type(each) not in _EXPRESSIONS]
+    """Like `children`, but only blocks, clauses and statements. The cases of a `match` are left out."""
+    return children(node, _BLOCK_FIELDS)
 
 
 def clauses(node: Comprehension) -> list[cst.CompFor]:

@@ -2,15 +2,17 @@
 
 import codecs
 import re
+from functools import lru_cache
 from importlib.util import decode_source
 
 CONFLICT_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 _CR = re.compile(rb"\r\n?")
 
 
+@lru_cache(maxsize=1)  # the engine and the workspace ask for the same file
 def decoded(content: bytes) -> str:
     """As Python does. Line ends come first, as `decode_source` sees no coding comment's end in a lone CR."""
-    return decode_source(_CR.sub(b"\n", content))
+    return decode_source(_CR.sub(b"\n", content) if b"\r" in content else content)
 
 
 def why_undecodable(content: bytes, error: Exception) -> tuple[int, str]:

@@ -49,7 +49,7 @@ class Block:
     """What one walk over some statements finds, nested definitions aside."""
 
     def __init__(self, statements: Sequence[cst.CSTNode], *, is_plain: bool = False) -> None:
-        """If it `is_plain`, no expression in it binds a name, loops or yields."""
+        """If it `is_plain`, it has no `match`, and no expression that binds a name, loops or yields."""
         self.statements = statements
         self.bindings: defaultdict[str, list[Binding]] = defaultdict(list)
         self.shared_names: set[str] = set()
@@ -134,7 +134,7 @@ class Block:
 
 
 _SEALED = frozenset({cst.Name, cst.SimpleString, cst.FunctionDef, cst.ClassDef})
-_SIGNS_OF_MORE = ("yield", ":=", "lambda")
+_SIGNS_OF_MORE = ("yield", ":=", "lambda", "case")
 _NOTABLE = frozenset(
     {
         *(cst.AnnAssign, cst.AugAssign, cst.NamedExpr, cst.For, cst.CompFor, cst.While),

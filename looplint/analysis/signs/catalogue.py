@@ -14,7 +14,7 @@ from looplint.source.outline import Entry, leaves
 if TYPE_CHECKING:
     from looplint.analysis.project import Project
 
-_CLASS_NAME = re.compile(r"\b[A-Z]\w*")
+_CLASS_NAME = re.compile(r"[A-Z](?<!\w.)\w*")
 _ATTRIBUTE = re.compile(r"\.(\w+)")
 _WORD = re.compile(r"\w+")
 # A re-export or a base class uses up one step, and a class that is merely mentioned uses up more.

@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING
 
 from looplint.analysis.signs.common import may_query
 from looplint.analysis.signs.excerpt import Excerpt, LoopText, once
-from looplint.analysis.signs.loop_text import CLAUSE, WORD, any_of, body_of, clauses_of
+from looplint.analysis.signs.loop_text import CLAUSE, WORD, any_of, body_of, clauses_of, is_followed, mentions
 from looplint.libraries import orms
 
 if TYPE_CHECKING:
     from looplint.analysis.signs.prospects import Prospects
 
-_CHANGES_LOADING = re.compile(r"\b(?:only|defer|load_only|commit|prefetch_related)\(")
-_ATTRIBUTE = re.compile(r"\b(\w++)(?=\s*\.(\w+))")
+_CHANGING_LOADING = ("only", "defer", "load_only", "commit", "prefetch_related")
+_BRACKET = re.compile(r"\(")
+_ATTRIBUTE = re.compile(r"\s*\.(\w+)")
 _ALIAS = re.compile(r"\b(\w++) = (\w+)$", re.MULTILINE)
 _HANDED_ON = re.compile(r"[(,={%]\s*(\w++)(?![.(\[=])")
 _SHOWS = re.compile(r"""\b(?:str|repr|print|format|force_str|[gh]\w\wattr)\(|Serializer\(|\bf["']| % """)
@@ -25,7 +26,7 @@ _ENDS_AT_ONCE = re.compile(
 )
 _MAPS = re.compile(r"(?<![\w.])(?:map|filter)\((?!int\b|None\b)|\bkey=(?:self\.)?\w+[,)]")
 _KEY = re.compile(r"lambda (?:\w+):.*?\.(\w+)")
-_ITERATED = re.compile(r"\bin\s+(?:\w+\()*(\w+)")
+_ITERATED = re.compile(r"in(?<!\win)\s++(?:\w++\()*(\w+)")
 _OF_PLAIN_DATA = frozenset("get keys startswith endswith strip split lower upper encode decode".split())
 _SIGNATURE = re.compile(r"def (\w+)(?:\[[^(]*)?\(([^)]*)")
 
@@ -59,9 +60,12 @@ def may_load_lazily(code: Excerpt) -> bool:
 
 def _uses_its_item(code: Excerpt, loop: LoopText) -> bool:
     attributes, is_handed_on = _uses_of_item(loop)
-    return (
-        is_handed_on or not _OF_PLAIN_DATA.issuperset(attributes) or bool(_CHANGES_LOADING.search(code.text))
-    )
+    return is_handed_on or not _OF_PLAIN_DATA.issuperset(attributes) or _changes_loading(code)
+
+
+@once
+def _changes_loading(code: Excerpt) -> bool:
+    return any(word in code.text and is_followed(word, _BRACKET, code.text) for word in _CHANGING_LOADING)
 
 
 def _uses_of_item(loop: LoopText) -> tuple[list[str], bool]:
@@ -69,14 +73,16 @@ def _uses_of_item(loop: LoopText) -> tuple[list[str], bool]:
     body = body_of(loop)
     clauses = CLAUSE.findall(loop.header if loop.kind == "for" else body)
     items = {word for target in clauses for word in WORD.findall(target)}
-    items.update(alias for alias, value in _ALIAS.findall(body) if value in items)
-    attributes = [name for owner, name in _ATTRIBUTE.findall(body) if owner in items]
+    if any(f" = {item}" in body for item in items):
+        items.update(alias for alias, value in _ALIAS.findall(body) if value in items)
+    read = (_ATTRIBUTE.match(body, end) for item in sorted(items) for _, end in mentions(item, body))
+    attributes = [each[1] for each in read if each]
     return attributes, not items.isdisjoint(_HANDED_ON.findall(body))
 
 
 def _may_touch_more(code: Excerpt, loop: LoopText, caller: Excerpt | None = None) -> bool:
     """The body reads something of its item other than a plain column, or shows it, or hands it on."""
-    if _CHANGES_LOADING.search(code.text):
+    if _changes_loading(code):
         return True
     attributes, is_handed_on = _uses_of_item(loop)
     if any(name.endswith("_set") or _may_load(caller or code, name) for name in attributes):

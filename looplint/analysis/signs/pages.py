@@ -61,14 +61,15 @@ _LENGTH_TEST = re.compile(
 )
 _LENGTH_ON_THE_RIGHT = re.compile(r"[<>=]=? len\((?:\w+\.)*(\w+)\)")
 _REMAINDER = re.compile(r"if [^\n\"'%]*[\w)] ?% ?[\w(]")
-_STEP = re.compile(r"\b(\w++) ?\+=")
+_LAST_WORD = re.compile(r"\b(\w++) ?$")
 _FILLS = re.compile(
     r"(?:\[.*?\])?(?:\.(?:append|appendleft|add|extend|insert|update|setdefault)\(| ?[+|]=)"
     r"|\[.*\] ?= | = [\w.]+ \+"
 )
 _GATHERS = (".append(", ".add(", ".extend(", ".update(", "] = ", "+= [", '= ""')
 _STAGERS = [f".{name}(" for name in paging.STAGERS]
-_BULK_WRITE = re.compile(rf"\.{any_of(paging.BULK_WRITES)}\(|execute_values\(")
+_BULK_WRITE = re.compile(rf"\.{any_of(paging.BULK_WRITES)}\(")
+_EXECUTES_VALUES = re.compile(r"execute_values\(")
 _LOCAL = re.compile(r" (\w++) = (?!self\.)")
 _APPENDED = re.compile(r"\b(\w++)(?:\.(?:append|extend)\(| \+= )")
 
@@ -81,10 +82,16 @@ class _Tests(NamedTuple):
 @lru_cache(maxsize=1024)
 def _tests(text: str) -> _Tests | None:
     measured = _LENGTH_TEST.findall(text) + _LENGTH_ON_THE_RIGHT.findall(text) if "len(" in text else []
-    is_counted = bool("%" in text and _REMAINDER.search(text)) or (
-        "+=" in text and any(_is_tally(name, text) for name in set(_STEP.findall(text)))
+    is_counted = bool("%" in text and _REMAINDER.search(text)) or any(
+        _is_tally(name, text) for name in _stepped(text)
     )
     return _Tests(frozenset(measured), is_counted) if measured or is_counted else None
+
+
+def _stepped(text: str) -> set[str]:
+    """Looking back from each step is far quicker than matching the name first."""
+    lines = (each[each.rfind("\n") + 1 :] for each in text.split("+=")[:-1])
+    return {name for line in lines for name in _LAST_WORD.findall(line)}
 
 
 def _is_tally(name: str, text: str) -> bool:
@@ -106,7 +113,8 @@ def may_batch(code: Excerpt) -> bool:
     text = _statements(code)
     if not text:
         return False
-    if (stored := _BULK_WRITE.search(text)) and _is_kept_across_passes(text, stored.start()):
+    stores = (pattern.search(text) for pattern in (_BULK_WRITE, _EXECUTES_VALUES))
+    if any(_is_kept_across_passes(text, each.start()) for each in stores if each):
         return True
     text = "\n".join([text, *inner_functions(code)])
     helpers = _callees(code)

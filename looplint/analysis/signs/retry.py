@@ -11,9 +11,9 @@ _FAILS = re.compile(
     r"\b(?:try|suppress|status|status_code|code|getcode|ok|is_success)\b"
     rf"|[\"'](?:error|success|retry_after|Unprocessed|Failed|{any_of(network.STATUS_KEYS)})"
 )
-_COUNTS_TRIES = re.compile(r"(?i)try|tries|attempt|reconnects")
+_COUNTS_TRIES = re.compile(r"try|tries|attempt|reconnects")
 _GIVES_TURNS = re.compile(
-    r"\bfor _\w* in\b|\bin [(\[]|(?:range|count|cycle|repeat|iter|bounded|poll|every)\("
+    r"for _\w* in\b|in [(\[]|range\(|count\(|cycle\(|repeat\(|iter\(|bounded\(|poll\(|every\("
 )
 _MAKES_TURNS = re.compile(r"= (?:\w+\.)?(?:range|count|cycle|repeat)\(")
 _LEAVES = re.compile(r"\b(?:break|return|raise)\b")
@@ -36,7 +36,7 @@ def _repeaters(code: Excerpt) -> list[LoopText]:
 
 
 def _may_give_turns(code: Excerpt, loop: LoopText) -> bool:
-    if _GIVES_TURNS.search(loop.header) or _COUNTS_TRIES.search(loop.header) or _waits(loop.body):
+    if _GIVES_TURNS.search(loop.header) or _COUNTS_TRIES.search(loop.header.lower()) or _waits(loop.body):
         return True
     # An item that the body never names is only a turn, whatever gives it.
     item = loop.header.partition("for ")[2].partition(" in ")[0]
@@ -51,7 +51,8 @@ def _keeps_turns(code: Excerpt) -> bool:
 @once
 def may_retry(code: Excerpt) -> bool:
     return any(
-        _FAILS.search(loop.header + loop.body) or (_COUNTS_TRIES.search(loop.header) and _waits(loop.body))
+        _FAILS.search(loop.header + loop.body)
+        or (_COUNTS_TRIES.search(loop.header.lower()) and _waits(loop.body))
         for loop in _repeaters(code)
     )
 
