@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from looplint.analysis.scout.idioms import Prospect
 from looplint.analysis.signs.common import may_request
 from looplint.analysis.signs.cost import may_send_a_query
-from looplint.analysis.signs.loop_text import CLAUSE, WORD, any_of, body_of
+from looplint.analysis.signs.loop_text import CLAUSE, WORD, any_of, body_of, mentions
 from looplint.libraries import storage, workloads
 from looplint.source.outline import Entry, leaves
 
@@ -22,7 +22,7 @@ _WRITES = Prospect.WRITES | Prospect.QUERIES | Prospect.REQUESTS
 _TARGETS = re.compile(r"\bfor (.+?) in\b")
 # The groups are the path, where it is a plain name, and the start of the mode.
 _FILE_READ = re.compile(rf"\b{any_of(storage.FILE_READ_SIGNS)}\((?:(\w+)(?:\)|, (?:[\"'](\w))?))?")
-_KEPT_QUERY = re.compile(r"\b(\w++) = \(?\s*[\w.]*(?:\.query|select\()")
+_KEPT_QUERY = re.compile(r"\b(\w++) = \(?\s*[\w.]*(?:\.query\(|(?<!\bself)\.query\b|select\()")
 _FOR = re.compile(r"\bfor\b")
 _IN = re.compile(r"\bin\b")
 _COMMENT = re.compile(r"(?m)^\s*#.*")
@@ -89,7 +89,7 @@ def may_read_again(code: Excerpt) -> bool:
 def _may_run_a_kept_query(code: Excerpt) -> bool:
     """SQLAlchemy's query objects keep no rows, so each use sends them again."""
     names = _KEPT_QUERY.findall(code.text) if ".query" in code.text or "select(" in code.text else []
-    return any(name in body_of(loop) for name in names for loop in code.loops)
+    return any(any(mentions(name, body_of(loop))) for name in names for loop in code.loops)
 
 
 def _may_read_a_file(code: Excerpt, loop: LoopText) -> bool:
