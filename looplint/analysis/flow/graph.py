@@ -121,6 +121,17 @@ class Step:
         return [node]
 
     @cached_property
+    def variables(self) -> set[str]:
+        """Those that its own code names. Unlike a reading, this follows no helper."""
+        return {each.value for part in self.own_code for each in walk(part) if type(each) is cst.Name}
+
+    def may_write(self, variable: str) -> bool:
+        """By itself or through its helpers. A local variable must be named, unless a closure shares it."""
+        scope = self.frame.scope
+        is_private = scope.function and not scope.body.definitions and scope.bindings(variable)
+        return not is_private or variable in self.variables or "super" in self.variables
+
+    @cached_property
     def reading(self) -> Reading:
         reader, node = Reader(self), self.node
         if node is None:
@@ -191,7 +202,9 @@ class Graph:
         self.entry = self.add(Kind.JOIN, None)
         self.end = self.add(Kind.JOIN, None)
         self._writes: dict[str, list[Write]] = {}
-        self._indexed = 0  # how many steps have their writes in there
+        self._read: dict[str, int] = {}  # how many of a variable's steps have their writes in there
+        self._by_variable: dict[str, list[Step]] = {}
+        self._indexed = 0  # how many steps are in there
         self._first_untried: dict[object, int] = {}
         self._answers: dict[object, object] = {}
 
@@ -202,15 +215,15 @@ class Graph:
     # A function may have many loops, and each asks much the same of it.
 
     def writes_to(self, root: str, before: Step | None = None) -> list[Write]:
-        """The steps' own writes that start from a variable, in order. No later step is read."""
+        """The steps' own writes that start from a variable, in order. No other step is read."""
         end = before.index if before else len(self.steps)
-        for step in self.steps[self._indexed : end]:
-            writes = step.reading.writes
-            if step.index == self._indexed:  # or reading it has asked in turn
-                self._indexed += 1
-                for write in writes:
-                    self._writes.setdefault(write.place[0], []).append(write)
-        return list(takewhile(lambda write: write.step.index < end, self._writes.get(root, ())))
+        naming, found = self._steps_naming(root), self._writes.setdefault(root, [])
+        while (done := self._read.get(root, 0)) < len(naming) and naming[done].index < end:
+            writes = naming[done].reading.writes
+            if self._read.get(root, 0) == done:  # or reading it has asked in turn
+                self._read[root] = done + 1
+                found += (write for write in writes if write.place[0] == root)
+        return list(takewhile(lambda write: write.step.index < end, found))
 
     def has_before(self, step: Step, fits: Callable[[Step], bool]) -> bool:
         """Whether an earlier step fits. `fits` is asked once about each, so it must be no closure."""
@@ -227,22 +240,22 @@ class Graph:
 
     def naming(self, variable: str) -> list[Step]:
         """The reachable steps that may use a variable. Reading any other follows its helpers for nothing."""
+        return [step for step in self._steps_naming(variable) if step in self._reached]
+
+    def _steps_naming(self, variable: str) -> list[Step]:
+        for step in self.steps[self._indexed :]:  # the graph may still be growing
+            for name in step.variables:
+                self._by_variable.setdefault(name, []).append(step)
+        self._indexed = len(self.steps)
         return self._by_variable.get(variable, [])
 
     @cached_property
-    def _by_variable(self) -> dict[str, list[Step]]:
-        found: dict[str, list[Step]] = {}
-        for step in self.reachable:
-            for name in {
-                each.value for part in step.own_code for each in walk(part) if type(each) is cst.Name
-            }:
-                found.setdefault(name, []).append(step)
-        return found
+    def _reached(self) -> set[Step]:
+        return reach(self.entry, lambda _: True)
 
     @cached_property
     def reachable(self) -> list[Step]:
-        seen = reach(self.entry, lambda _: True)
-        return [step for step in self.steps if step in seen]
+        return list(filter(self._reached.__contains__, self.steps))
 
 
 def reach(start: Step, follows: Callable[[Edge], bool]) -> set[Step]:

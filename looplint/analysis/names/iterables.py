@@ -23,7 +23,7 @@ _SETTINGS = frozenset({"connections", "choices"})
 
 
 def is_endless(frame: Frame, node: cst.BaseExpression) -> bool:
-    if not frame.module.may_count_for_ever:
+    if not frame.module.may_count_for_ever or not _may_be_of_a_library(frame, node):
         return False
     if type(node) is not cst.Call:
         return name_of(frame.value(node)) in ("itertools.count()", "itertools.cycle()")
@@ -38,6 +38,12 @@ def is_endless(frame: Frame, node: cst.BaseExpression) -> bool:
     if name in ("enumerate", "tqdm.tqdm") and given:
         return is_endless(frame, given[0])
     return target.api.is_endless
+
+
+def _may_be_of_a_library(frame: Frame, node: cst.BaseExpression) -> bool:
+    """The scout tells without parsing the helpers that make a value."""
+    names = dotted_name(node.func if type(node) is cst.Call else node)
+    return not names or not frame.visit or frame.visit.may_be_of_a_library(names.split("."))
 
 
 def asked_until_sentinel(frame: Frame, node: cst.BaseExpression) -> cst.BaseExpression | None:
@@ -106,7 +112,7 @@ def _is_filled_later(frame: Frame, iterable: cst.BaseExpression) -> bool:
     is_local = type(iterable) is cst.Name and frame.scope.function and frame.scope.bindings(name)
     return bool(is_local) and any(
         write.place == (name,) and write.change is Change.GROW and step.region is not None
-        for step in frame.graph.reachable
+        for step in frame.graph.naming(name)
         for write in step.reading.writes
     )
 

@@ -90,13 +90,19 @@ class Visit:
 
     def may_read_property(self, names: Sequence[str]) -> bool:
         """Whether the last of these may be one: a variable, and then attributes."""
-        variable, *path, last = names
-        if not self.owner(variable):  # a comprehension's, which only a look at the loop would bind
+        if not self.owner(names[0]):  # a comprehension's, which only a look at the loop would bind
             return True
-        owner = self.name(variable)
-        for name in path:
-            owner = owner and lookups.attribute(self.scout, self.sketch.source, owner, name)
-        return type(owner) is Object and lookups.getter(self.scout, owner, last) is not None
+        owner = self._along(names[:-1])
+        return type(owner) is Object and lookups.getter(self.scout, owner, names[-1]) is not None
+
+    def may_be_of_a_library(self, names: Sequence[str]) -> bool:
+        return not self.owner(names[0]) or type(self._along(names)) is Library
+
+    def _along(self, names: Sequence[str]) -> Shape | None:
+        found = self.name(names[0])
+        for name in names[1:]:
+            found = found and lookups.attribute(self.scout, self.sketch.source, found, name)
+        return found
 
     def names_a_class(self, node: ast.expr) -> bool:
         """Only a short name is looked into, or each link of a chain would double the work."""

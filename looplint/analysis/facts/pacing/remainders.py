@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 import libcst as cst
@@ -243,9 +243,9 @@ class _Tracer:
         )
 
 
-def _assignments(step: Step, places: Iterable[Place]) -> list[Write]:
+def _assignments(step: Step, places: Collection[Place]) -> list[Write]:
     return [
         write
-        for write in step.reading.writes
+        for write in (step.reading.writes if any(each[0] in step.variables for each in places) else ())
         if write.place in places and write.change in (Change.SET, Change.STEP)
     ]

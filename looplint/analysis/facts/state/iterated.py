@@ -31,6 +31,7 @@ class Iterated:
     view: str = ""  # `items`, `keys` or `values`
     is_reversed: bool = False
     is_by_index: bool = False  # `range(len(node))`
+    aliasings: tuple[tuple[cst.CSTNode, Step], ...] = ()  # each value that was named on the way, and where
 
     @property
     def place(self) -> Place:
@@ -41,11 +42,16 @@ class Iterated:
 
 
 def find(loop: Loop) -> list[Iterated]:
-    """Each name under which the code can reach a collection that is being iterated."""
+    """Each name under which the code may reach a collection that is being iterated. See `is_live`."""
     if isinstance(loop.node, cst.While) or loop.node.asynchronous:
         return []
     found = list(_sources(loop, Iterated(loop.node.iter), _MAX_LINKS))
     return found + [alias for each in found for alias in _aliases(loop, each)]
+
+
+def is_live(loop: Loop, source: Iterated) -> bool:
+    """No name on the way was given another object before the loop. Ask this last: it reads much."""
+    return not any(_is_replaced(loop, *each) for each in source.aliasings)
 
 
 def kind(loop: Loop, source: Iterated) -> Collection:
@@ -71,8 +77,8 @@ def _drawn_on(loop: Loop, source: Iterated) -> Iterator[Iterated]:
     elif source.place:
         assigned = variables.only_assignment(loop, node)
         value, step = (assigned.value, assigned.step) if assigned else (None, None)
-        if step and isinstance(value, cst.BaseExpression) and not _is_replaced(loop, value, step):
-            yield replace(source, node=value)
+        if step and isinstance(value, cst.BaseExpression):
+            yield replace(source, node=value, aliasings=(*source.aliasings, (value, step)))
         if type(node) is cst.Attribute:
             yield from _behind_method(loop, source, node.value, node.attr.value, is_property=True)
         if not source.view:
@@ -139,8 +145,8 @@ def _aliases(loop: Loop, source: Iterated) -> Iterator[Iterated]:
             assigned = variables.only_assignment(loop, alias := cst.Name(name))
             value, step = (assigned.value, assigned.step) if assigned else (None, None)
             is_same = value and code_of(value) == str(source)
-            if step and is_same and not _is_replaced(loop, source.node, step):
-                yield replace(source, node=alias)
+            if step and is_same:
+                yield replace(source, node=alias, aliasings=(*source.aliasings, (source.node, step)))
 
 
 def _is_replaced(loop: Loop, original: cst.CSTNode, aliasing: Step) -> bool:

@@ -57,7 +57,8 @@ def find_all(loop: Loop) -> list[Resize]:
     for source in iterated.find(loop):
         for step, resize in _Resizes(loop, source):
             done = (edge for edge in step.edges if edge.label is not Label.RAISED)
-            if resize.shown not in found and any(loop.cycle(through=[edge]) for edge in done):
+            is_new = resize.shown not in found
+            if is_new and any(loop.cycle(through=[edge]) for edge in done) and iterated.is_live(loop, source):
                 found[resize.shown] = resize
     return list(found.values())
 
@@ -77,17 +78,10 @@ class _Resizes(Sweep):
                 yield step, Resize(source, Outcome.SKIPS_OR_RAISES, node, [])
             for call, removal in self._withdrawals(step):
                 yield step, Resize(source, Outcome.SKIPS_OR_RAISES, removal, [call])
-            for write in step.writes if self._may_reach_source(step) else ():
+            for write in step.writes if step.may_write(source.place[0]) else ():
                 chain = chain_to(write) if write.place[: len(source.place)] == source.place else None
                 if chain is not None and (outcome := self._outcome(write)) and not self._is_swapped():
                     yield step, Resize(source, outcome, write.node, chain, write)
-
-    def _may_reach_source(self, step: Step) -> bool:
-        """A local variable must be named. Reading any other step would follow its helpers for nothing."""
-        scope, variable = self._loop.frame.scope, self._source.place[0]
-        if not scope.function or scope.body.definitions or not scope.bindings(variable):
-            return True
-        return any({variable, "super"} & variables.names_in(each) for each in step.own_code)
 
     def _is_swapped(self) -> bool:
         """The loop may put another collection in its place, and change that one."""

@@ -23,6 +23,7 @@ class Arguments:
     def __init__(self, route: Route) -> None:
         first, self._path = route[0]
         self._frame = first.frame
+        self._dataflow = first.dataflow
         self._last = route[-1][0]
 
     @cached_property
@@ -62,7 +63,7 @@ class Arguments:
 
     def changes(self, calls: list[Call]) -> list[str]:
         """The words for what makes these calls ask something else next time."""
-        sent = self._frame.summary.dataflow.deep(NOTHING.union(*(call.inputs for call in calls)))
+        sent = self._dataflow.deep(NOTHING.union(*(call.inputs for call in calls)))
         changed = (self.changed.get(self._root(place), []) for place in places_in(sent))
         return [
             word

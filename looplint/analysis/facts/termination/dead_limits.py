@@ -91,9 +91,7 @@ def _is_used_as_count(loop: Loop, test: Step, start: Write) -> bool:
 
 def _start(loop: Loop, place: Place) -> Write | None:
     """The last write before the loop."""
-    before = (
-        write for step in reversed(loop.graph.steps[: loop.head.index]) for write in step.reading.writes
-    )
+    before = reversed(loop.graph.writes_to(place[0], before=loop.head))
     return next(
         (write for write in before if write.place == place and write.change is not Change.TOUCH), None
     )

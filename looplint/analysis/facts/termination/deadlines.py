@@ -135,7 +135,7 @@ def _ends_if_quick(loop: Loop, decision: Decision, start: Write) -> bool:
 
 
 def _has_older_start(loop: Loop, sources: Inputs) -> bool:
-    before = (write for step in loop.graph.steps[: loop.head.index] for write in step.reading.writes)
+    before = (write for place in places_in(sources) for write in loop.graph.writes_to(place[0], loop.head))
     return any(
         write.place in sources
         and loop.is_invariant(frozenset((write.place,)))

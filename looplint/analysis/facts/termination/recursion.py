@@ -70,7 +70,7 @@ class _Lap:
         self._route = route
         self._link, self._path = route[0]
         self._frame = self._link.frame
-        self._dataflow = self._frame.summary.dataflow
+        self._dataflow = self._link.dataflow
         self._replay = Replay(route)
         self._arguments = Arguments(route)
 
@@ -94,7 +94,8 @@ class _Lap:
         return [edge.source for link, path in self._route for edge in path if edge.source in link.guards]
 
     def _read_by(self, test: Step) -> list[Place]:
-        return places_in(test.frame.summary.dataflow.direct(test.reading.value))
+        dataflow = next(link.dataflow for link, _ in self._route if link.frame is test.frame)
+        return places_in(dataflow.direct(test.reading.value))
 
     def _asked_by(self, step: Step) -> list[Call]:
         """The calls on this path whose results a step reads."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import libcst as cst
 
 from looplint.analysis.flow import summaries
+from looplint.analysis.flow.dataflow import Dataflow
 from looplint.analysis.flow.effects import NOTHING, Call, places_in
 from looplint.analysis.flow.graph import Edge, Kind, Label, Step
 from looplint.analysis.names.values import Class, Function
@@ -54,6 +55,12 @@ class Link:
         return found
 
     @cached_property
+    def dataflow(self) -> Dataflow:
+        """Of what can run before the call."""
+        steps = (step for step in self.frame.graph.reachable if step in self._before)
+        return Dataflow(write for step in steps for write in step.writes)
+
+    @cached_property
     def guards(self) -> set[Step]:
         """The tests on which it depends whether the call is made."""
         own = self.call.step
@@ -62,7 +69,7 @@ class Link:
         found.update(step for step in steps if step.kind is Kind.CASE)
         found.update(own.conditions, *(step.conditions for step in steps if _may_refuse(step)))
         found.update(*[(*test.operands, *test.conditions) for test in found])
-        dataflow = self.frame.summary.dataflow
+        dataflow = self.dataflow
         read = places_in(dataflow.sources(NOTHING.union(*(step.reading.value for step in found))))
         # `if tries > 3: give_up = True` decides as much as the test of the flag.
         flags = (write for place in read for write in dataflow.writes_to(place) if write.constant)
@@ -88,7 +95,7 @@ class Link:
 
     @cached_property
     def _telling(self) -> set[Step]:
-        dataflow = self.frame.summary.dataflow
+        dataflow = self.dataflow
         read = dataflow.sources(NOTHING.union(*(step.reading.value for step in self.guards)))
         writing = {write.step for place in places_in(read) for write in dataflow.writes_to(place)}
         return self.guards | writing | {step for step in self._before if step.pauses}
