@@ -4,13 +4,11 @@ import ast
 import re
 import warnings
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 
 import libcst as cst
-from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
 
 from looplint.caching import cached_property
 from looplint.errors import UnreadableError
@@ -19,19 +17,13 @@ from looplint.source import limits, older, templates
 from looplint.source.index import TextIndex
 from looplint.source.outline import Entry, outline
 from looplint.source.parsing import parse_sharing_blanks
+from looplint.source.positions import Positions
 from looplint.source.spelling import parse_as_written
 from looplint.source.syntax import children, header_ends, walk
 
 _REJECTIONS = (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, SyntaxError)
 _INDENTATION = re.compile(r"[ \t]*")
 _UP_TO_A_FORM_FEED = re.compile(r"^[ \t\f]*\f", re.MULTILINE)
-
-
-class _Positions(MetadataWrapper):
-    def visit_batched(self, visitors: Iterable[cst.BatchableCSTVisitor], *given: Any) -> cst.CSTNode:
-        """LibCST would walk the whole tree for no visitor at all."""
-        visitors = list(visitors)
-        return super().visit_batched(visitors, *given) if visitors else self.module
 
 
 @dataclass(eq=False)
@@ -42,18 +34,20 @@ class Fragment:
     words: dict[cst.FunctionDef, set[str]] = field(default_factory=dict)  # the names that fixes must avoid
 
     @cached_property
-    def positions(self) -> Mapping[cst.CSTNode, CodeRange]:
-        # The dearest step of all, so it is taken only for a fragment that has a finding.
-        return _Positions(self.tree, unsafe_skip_copy=True).resolve(PositionProvider)
+    def positions(self) -> Positions:
+        # A dear step, so it is taken only for a fragment that has a finding.
+        return Positions(self.tree)
 
     @cached_property
     def parents(self) -> dict[int, cst.CSTNode]:
         return {id(child): node for node in walk(self.tree) for child in children(node)}
 
     def span(self, opening: cst.CSTNode, closing: cst.CSTNode) -> Span:
-        start, end = self.positions[opening].start, self.positions[closing].end
-        column, end_column = (each.column + 1 + self.margins.get(each.line, 0) for each in (start, end))
-        return Span(start.line + self.line_offset, column, end.line + self.line_offset, end_column)
+        start, end = (
+            (line + self.line_offset, column + 1 + self.margins.get(line, 0))
+            for line, column in (self.positions.start(opening), self.positions.end(closing))
+        )
+        return Span(*start, *end)
 
 
 class SourceFile:

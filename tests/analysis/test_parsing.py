@@ -1,10 +1,13 @@
+import dataclasses
 from pathlib import Path
 
 import libcst as cst
 import pytest
+from libcst.metadata import MetadataWrapper, PositionProvider
 
 import looplint
 from looplint.source.parsing import parse_sharing_blanks
+from looplint.source.positions import Positions
 
 SOURCES = sorted(Path(looplint.__file__).with_name("source").glob("*.py"))
 
@@ -20,3 +23,26 @@ def test_libcst_is_left_as_it_was_after_a_failed_parse():
     with pytest.raises(cst.ParserSyntaxError):
         parse_sharing_blanks("def")
     assert vars(cst) == before
+
+
+@pytest.mark.parametrize("path", SOURCES, ids=lambda path: path.name)
+@pytest.mark.parametrize("ending", ["\n", ""], ids=["last newline", "none"])
+def test_the_quicker_positions_are_those_that_libcst_gives(path, ending):
+    tree = cst.parse_module(path.read_text("utf-8").rstrip() + ending)
+    expected = MetadataWrapper(tree, unsafe_skip_copy=True).resolve(PositionProvider)
+    positions = Positions(tree)
+    assert {node: (positions.start(node), positions.end(node)) for node in expected} == {
+        node: ((each.start.line, each.start.column), (each.end.line, each.end.column))
+        for node, each in expected.items()
+    }
+
+
+def test_nodes_still_know_their_kinds_and_go_by_identity():
+    one, other = (parse_sharing_blanks("a.b\n").body[0].body[0].value for _ in range(2))
+    assert type(one) is cst.Attribute
+    assert isinstance(one, cst.BaseExpression)
+    assert not isinstance(one, cst.BaseStatement)
+    assert one != other
+    assert len({one, other, one}) == 2
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        one.attr = other.attr

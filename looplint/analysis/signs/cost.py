@@ -132,10 +132,9 @@ def _may_hand_rows_over(code: Excerpt) -> bool:
     if any(_may_load(code, name) for name in _KEY.findall(code.text)):
         return True
     for taker in code.file.takers_of_rows(code.entry):
-        if taker.sketch.source is not code.source:
-            helper = Excerpt(code.file.at(taker.sketch.source), taker.sketch.entry, ())
-            if any(_may_touch_more(helper, loop, code) for loop in _over_parameters(helper)):
-                return True
+        helper = Excerpt(code.file.at(taker.sketch.source), taker.sketch.entry, ())
+        if any(_may_touch_more(helper, loop, code) for loop in _over_parameters(helper)):
+            return True
     return False
 
 

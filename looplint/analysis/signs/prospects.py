@@ -138,17 +138,16 @@ class Prospects:
         ]
 
     def takers_of_rows(self, entry: Entry, name: str = "") -> Iterator[Visit]:
-        """For each call that may be handed rows, the function with a loop that it runs."""
+        """For each call that may be handed rows, the function with a loop that it runs.
+
+        With a name, the calls of that name; with none, those that lead to another file.
+        """
         for visit, block in self._blocks(entry):
             for call in block.sites.calls:
                 given = (*call.args, *(each.value for each in call.keywords))
                 helper = visit.target(call).helper if given and name in ("", spelled(call)) else None
-                if (
-                    helper
-                    and helper.sketch.entry.loops
-                    and any(RowSearch().finds(visit, each) for each in given)
-                ):
-                    yield helper
+                if helper and helper.sketch.entry.loops and (name or helper.sketch.source is not self.source):
+                    yield from [helper] if any(RowSearch().finds(visit, each) for each in given) else ()
 
     def querying_calls(self, name: str, own: Entry | None) -> list[int]:
         """The first few lines on which other code of the file calls this name, and may hand it rows."""
