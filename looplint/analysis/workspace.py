@@ -1,7 +1,6 @@
 """What the checks of one run share: listings, outlines and trees. None of it can change a finding."""
 
 import gc
-from collections import deque
 
 from looplint.analysis.project import Project
 from looplint.analysis.scout.sketches import Sketch
@@ -15,7 +14,7 @@ from looplint.source.roots import parent
 
 # Past these, what was kept is dropped and read again when it is needed.
 _MAX_CHARACTERS = 30_000_000
-_MAX_CHARACTERS_WITH_SYNTAX = 400_000
+_MAX_CHARACTERS_WITH_SYNTAX = 1_500_000
 _MAX_PARSED_LINES = 12_000
 _MAX_SKETCHED_LINES = 40_000
 
@@ -30,7 +29,7 @@ class Workspace:
         self._sources: dict[str, SourceFile | None] = {}
         self._consulted: set[SourceFile | None] = set()
         self._characters = 0
-        self._with_syntax: deque[SourceFile] = deque()
+        self._with_syntax: dict[SourceFile, int] = {}  # read for others, and likely to be checked later
         self._characters_with_syntax = 0
         self._with_trees: dict[SourceFile, int] = {}
         self._projects: dict[tuple[tuple[str, ...], Declarations], Project] = {}
@@ -89,15 +88,15 @@ class Workspace:
             oldest = next(iter(sizes))
             self._sketched_lines -= sizes.pop(oldest)
             self._sketches.pop(oldest).close()
-            oldest.shrink()
+            if oldest not in self._with_syntax:
+                oldest.shrink()
 
-    def _forget_syntax(self, source: SourceFile) -> None:
-        """Freed at once, a tree is still in the processor's cache, and so is the room for the next."""
+    def _forget(self, source: SourceFile) -> None:
+        """Of a checked file that no other has looked into."""
         if is_named_for_tests(source) and self._sources.get(source.path) is source:
             # Hardly any file imports a test.
             del self._sources[source.path]
             self._characters -= len(source.text)
-        source.shrink()
         if source in self._sketches:
             self._sketched_now.discard(source)
             self._sketched_lines -= self._sketch_sizes.pop(source, 0)
@@ -107,12 +106,14 @@ class Workspace:
         self._sources[path] = source
         if source:
             self._characters += len(source.text)
+            self._with_syntax[source] = len(source.text)
             self._characters_with_syntax += len(source.text)
-            self._with_syntax.append(source)
         while self._characters_with_syntax > _MAX_CHARACTERS_WITH_SYNTAX:
-            oldest = self._with_syntax.popleft()
-            oldest.shrink()
-            self._characters_with_syntax -= len(oldest.text)
+            self._shrink(next(iter(self._with_syntax)))
+
+    def _shrink(self, source: SourceFile) -> None:
+        self._characters_with_syntax -= self._with_syntax.pop(source, 0)
+        source.shrink()
 
     @property
     def _characters_of_models(self) -> int:
@@ -127,8 +128,9 @@ class Workspace:
     def release(self, checked: SourceFile, consulted: list[SourceFile]) -> None:
         """End one file's check."""
         checked.forget_trees()
+        self._shrink(checked)  # freed at once, a tree is still in the processor's cache
         if checked not in self._consulted:
-            self._forget_syntax(checked)
+            self._forget(checked)
         self._with_trees.update((each, each.parsed_lines) for each in consulted)
         is_full = self._characters > _MAX_CHARACTERS + self._characters_of_models
         if is_full or sum(self._with_trees.values()) > _MAX_PARSED_LINES:
@@ -138,6 +140,6 @@ class Workspace:
         self._drop_sketches(0 if is_full else _MAX_SKETCHED_LINES)
         if is_full:
             self._sources, self._projects, self._characters = {}, {}, 0
-            self._with_syntax, self._characters_with_syntax, self._consulted = deque(), 0, set()
+            self._with_syntax, self._characters_with_syntax, self._consulted = {}, 0, set()
             gc.unfreeze()  # a run keeps what is long-lived out of the collector's sight
             gc.collect()
