@@ -49,10 +49,10 @@ class Module:
 
     @cached_property
     def may_count_for_ever(self) -> bool:
-        return any(sign in self.source.text for sign in standard.SIGNS_OF_ENDLESS_ITERABLES)
+        return self.source.index.has_code(*standard.SIGNS_OF_ENDLESS_ITERABLES)
 
     def imports(self, *modules: str) -> bool:
-        return self.source.index.imports(*modules)
+        return self.source.imports(*modules)
 
     def excerpts(self, *, only_with_loops: bool = False) -> Iterator[Excerpt]:
         for entry, outer in self.prospects.catalogue.classes.items():
@@ -166,7 +166,7 @@ def _calls_back(callee: Scope, caller: Scope) -> bool:
         or callee.name == caller.name
     ):
         return False
-    text = callee.source.text_of(entry)
+    text = callee.source.plain_text_of(entry) if caller.name in callee.source.text_of(entry) else ""
     return any(
         f"{start}{caller.name}(" in text for start in ((f"{callee.receiver}.",) if caller.receiver else " ([")
     )

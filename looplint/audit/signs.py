@@ -20,7 +20,7 @@ _WAITS = re.compile(r"\.(?:get|join)\((?:\)|timeout|block|\d)")
 def may_be_listed(code: Excerpt) -> bool:
     if not code.entry.loops:
         return False
-    imports = code.source.index.imports
+    imports = code.source.imports
     texts = [text for loop in code.loops for text in (loop.header, loop.body)]
     return (
         may_repeat(code)

@@ -15,8 +15,9 @@ from looplint.errors import UnreadableError
 from looplint.findings import Span
 from looplint.source import limits, older, templates
 from looplint.source.index import TextIndex
-from looplint.source.outline import Entry, outline
+from looplint.source.outline import Entry, leaves, outline
 from looplint.source.parsing import parse_sharing_blanks
+from looplint.source.plain import plain_lines
 from looplint.source.positions import Positions
 from looplint.source.spelling import parse_as_written
 from looplint.source.syntax import children, header_ends, walk
@@ -59,6 +60,7 @@ class SourceFile:
         self._holders: dict[int, Fragment] = {}  # by the identity of a node
         self._unindexed: list[Fragment] = []
         self._by_name: dict[int, dict[str, list[Entry]]] = {}
+        self._plain_lines: dict[Entry, list[str]] = {}
         self.parsed_lines = 0
         self._older_text: str | None = None  # if `ast` cannot read the text as it is
         self.entries = self._outline()
@@ -84,6 +86,18 @@ class SourceFile:
                 for name in entry.names if entry.is_definition else dict.fromkeys(entry.names):
                     found.setdefault(name, []).append(entry)
         return found
+
+    def imports(self, *modules: str) -> bool:
+        prefixes = tuple(f"{module}." for module in modules)
+        return any(name.startswith(prefixes) for name in self._imported)
+
+    @cached_property
+    def _imported(self) -> list[str]:
+        """Each with a dot after it."""
+        bound = (
+            name for entry, _ in leaves(self.entries) for _, name in (*entry.imports, *entry.inner_imports)
+        )
+        return [f"{name}." for name in (*bound, *self.index.modules_imported)]
 
     def lines_assigning(self, attribute: str) -> list[int]:
         """Kept when the file shrinks, since every search through a class's bases asks for it."""
@@ -125,9 +139,9 @@ class SourceFile:
 
     def shrink(self) -> None:
         """Keep only the text and the outline. The rest is made again if it is asked for."""
-        for name in ("lines", "ast_lines", "index"):
+        for name in ("lines", "ast_lines", "index", "_imported"):
             vars(self).pop(name, None)
-        self._by_name = {}
+        self._by_name, self._plain_lines = {}, {}
         pending = list(self.entries)
         for entry in pending:
             entry.syntax = ()
@@ -144,6 +158,15 @@ class SourceFile:
     def text_of(self, entry: Entry) -> str:
         """Of an outlined class, its header."""
         return "\n".join(self.lines[entry.first - 1 : self.last_line_of(entry)])
+
+    def plain_lines_of(self, entry: Entry) -> list[str]:
+        """The same lines in the plain layout, which any search for more than a word must use."""
+        if entry not in self._plain_lines:
+            self._plain_lines[entry] = plain_lines(self.lines[entry.first - 1 : self.last_line_of(entry)])
+        return self._plain_lines[entry]
+
+    def plain_text_of(self, entry: Entry) -> str:
+        return "\n".join(filter(None, self.plain_lines_of(entry)))
 
     @staticmethod
     def last_line_of(entry: Entry) -> int:

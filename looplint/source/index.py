@@ -10,16 +10,22 @@ from array import array
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import accumulate, repeat
 from operator import add
 
 from looplint.caching import cached_property
 
 _IN_A_WORD = re.compile(r"\w")
-_CALL = re.compile(r"(\w++)\(")
+GAP = r"(?:[\s\\]++|#.*){0,12}+"  # what a layout may put between two tokens
+_TOKEN = re.compile(r"\w+|\S")
+_OPENS = re.compile(rf"{GAP}\(")
+_MEMBER_CALL = re.compile(rf"{GAP}\.{GAP}(\w++){GAP}\(")
 _SHARED = re.compile(r"(?:global|nonlocal) +([\w, ]+)")
-_ASSIGNED_ATTRIBUTE = re.compile(r"\.(\w++) *+(?=[-+*/|&]?=(?!=)|[,:][^=\n(]{0,200}+=(?!=))")
-_IMPORTED = re.compile(r"(?:^|[:;])[ \t\f]*(?:lazy +)?(?:from +([\w.]+) +import\b(.*)|import +([\w., ]+))")
+_ASSIGNED_ATTRIBUTE = re.compile(
+    r"\.(\w++)[ \t\\\n]*+(?=(?:[-+*/|&]?|[,:][^=\n(]{0,200}+|[\s\w.,]{0,400}+\) *)=(?!=))"
+)
+_WHOLE_IMPORT = re.compile(r"import(?<!\wimport)[ \t\\\n]++((?:[\w., \t]|\\\n)++)")
 
 
 class TextIndex:
@@ -57,33 +63,15 @@ class TextIndex:
             found[match[1]].append(line)
         return found
 
-    @cached_property
-    def _imported(self) -> list[tuple[int, str]]:
-        """Each imported name with its line, and with a dot after it."""
-        found = []
-        for number, line in enumerate(self.lines, 1):
-            if "import " in line and (match := _IMPORTED.search(line)):
-                module, names, modules = match.groups()
-                members = [f"{module}.{name}" for name in ("", *re.findall(r"\w+", names))] if module else []
-                found += [(number, f"{name}.") for name in members or modules.replace(",", " ").split()]
-        return found
-
-    def lines_importing(self, *modules: str) -> list[int]:
-        prefixes = tuple(f"{module}." for module in modules)
-        return [line for line, name in self._imported if name.startswith(prefixes)]
-
     def has(self, *signs: str) -> bool:
         found = self._present.get(signs)
         if found is None:
             found = self._present[signs] = any(map(self._text.__contains__, signs))
         return found
 
-    def count(self, sign: str) -> int:
-        return len(self._positions(sign))
-
-    def has_beyond(self, sign: str, prefix: str) -> bool:
-        """Whether it stands anywhere but after that prefix."""
-        return not all(self._text.endswith(prefix, 0, each) for each in self._positions(sign))
+    def has_code(self, *signs: str) -> bool:
+        """In any layout."""
+        return any(map(self.shows, map(loosely, signs)))
 
     def shows(self, pattern: re.Pattern[str]) -> bool:
         """Like `has`, it searches once, however many loops ask."""
@@ -99,6 +87,18 @@ class TextIndex:
         if owner not in self._members_called:
             self._members_called[owner] = members_called(self._text, owner)
         return self._members_called[owner]
+
+    def lines_calling(self, *names: str, is_followed: re.Pattern[str] = _OPENS) -> list[int]:
+        """A line that defines one of them is not among them."""
+        return self._lines_at(position for name in names for position in self.calls(name, is_followed))
+
+    def calls(self, name: str, is_followed: re.Pattern[str] = _OPENS) -> list[int]:
+        text = self._text
+        return [
+            each
+            for each in self._positions(name)
+            if is_followed.match(text, each + len(name)) and not text.endswith("def ", 0, each)
+        ]
 
     def lines_with(self, *signs: str) -> list[int]:
         return self._lines_at(position for sign in signs for position in self._positions(sign))
@@ -121,12 +121,15 @@ class TextIndex:
     def _line_starts(self) -> array[int]:
         return array("L", accumulate(map(add, map(len, self.lines), repeat(1)), initial=0))
 
-    def dotted_imports(self, package: str) -> list[str]:
-        """`import shop.orders` binds `shop`, and loads `shop.orders`."""
-        return re.findall(rf"import +({re.escape(package)}\.[\w.]+)", self._text)
+    @cached_property
+    def modules_imported(self) -> list[str]:
+        """All of `import a.b`, of which the outline has only what it binds."""
+        return [
+            name for each in _WHOLE_IMPORT.findall(self._text) for name in re.findall(r"\w+\.[\w.]+", each)
+        ]
 
-    def imports(self, *modules: str) -> bool:
-        return bool(self.lines_importing(*modules))
+    def dotted_imports(self, package: str) -> list[str]:
+        return [each for each in self.modules_imported if each.startswith(f"{package}.")]
 
     def mentions(self, *words: str) -> list[int]:
         text = self._text
@@ -141,9 +144,17 @@ class TextIndex:
         )
 
 
+@lru_cache(maxsize=256)
+def loosely(code: str) -> re.Pattern[str]:
+    """A dot at its start is looked back at, since a pattern that starts with a word is found far sooner."""
+    first, *rest = map(re.escape, _TOKEN.findall(code.lstrip(".")))
+    return re.compile(GAP.join([rf"{first}(?<=\.{first})" if code[0] == "." else first, *rest]))
+
+
 def members_called(text: str, owner: str) -> set[str]:
-    tails = text.split(f"{owner}.")[1:]  # a pattern for each owner would have to be compiled
-    return {each[1] for each in map(_CALL.match, tails) if each}
+    # Compiling a pattern for each plain name would cost more than the search.
+    tails = loosely(owner).split(text) if "." in owner else text.split(owner)
+    return {each[1] for each in map(_MEMBER_CALL.match, tails[1:]) if each}
 
 
 def defines(text: str, function: str) -> bool:

@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterator, Sequence
 
 import libcst as cst
 
+from looplint.source.plain import plain_code
+
 COMPREHENSIONS = (cst.ListComp, cst.SetComp, cst.DictComp, cst.GeneratorExp)
 Comprehension = cst.ListComp | cst.SetComp | cst.DictComp | cst.GeneratorExp
 
@@ -183,8 +185,15 @@ def _without_arguments(node: cst.CSTNode) -> str:
     return code_of(node)
 
 
+def is_same_code(one: cst.CSTNode, other: cst.CSTNode) -> bool:
+    """In any layout, which `deep_equals` tells apart."""
+    return type(one) is type(other) and code_of(one) == code_of(other)
+
+
 def code_of(node: cst.CSTNode) -> str:
     """A node's code on one line, without brackets round it."""
+    if type(node) is cst.Name:
+        return node.value
     if isinstance(node, cst.BaseExpression) and node.lpar:
         node = node.with_changes(lpar=(), rpar=()) if type(node) is not cst.Tuple else node
-    return " ".join(_PRINTER.code_for_node(node).split())
+    return plain_code(_PRINTER.code_for_node(node))

@@ -33,7 +33,10 @@ def _is_migration(frame: Frame) -> bool:
     is_handed_models = [each.name.value for each in scope.parameters[:1]] == [databases.MIGRATION_REGISTRY]
     return (
         (is_step and any(map(workloads.is_version, (each.name.value for each in scope.parameters))))
-        or (is_handed_models and f"{databases.MIGRATION_REGISTRY}.get_model(" in frame.module.source.text)
+        or (
+            is_handed_models
+            and frame.module.source.index.has_code(f"{databases.MIGRATION_REGISTRY}.get_model(")
+        )
         or frame.module.imports(*databases.MIGRATION_MODULES)
         or _alters_a_table(frame)
     )

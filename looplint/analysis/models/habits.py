@@ -13,16 +13,19 @@ from typing import Any
 from looplint.caching import cached_property
 from looplint.deferred import dataclass
 from looplint.source.disk import Survey
+from looplint.source.index import GAP, loosely
 from looplint.source.roots import Folders, child
 
 _SKIPPED = frozenset("site-packages node_modules __pycache__ venv build dist migrations tests locale".split())
 _BRACKETS = r"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\))*+\)"
-_PREFETCH = re.compile(rf"refetch\w*(?:{_BRACKETS}|\s*[:+]?=\s*[\[(][^\])]*)")
-_LOADER = re.compile(rf"(?:joined|selectin|subquery)load{_BRACKETS}|contains_eager{_BRACKETS}")
+_PREFETCH = re.compile(rf"refetch\w*(?:{GAP}{_BRACKETS}|\s*[:+]?=\s*[\[(][^\])]*)")
+_LOADER = re.compile(rf"(?:(?:joined|selectin|subquery)load|contains_eager){GAP}{_BRACKETS}")
 _WORD = re.compile(r"[^\W_]+(?:_[^\W_]+)*")
-_USER_MODEL = re.compile(r"AUTH_USER_MODEL = [\"']([\w.]+)")
-_SERIALIZER_CALL = re.compile(rf"(?<!class )\b(\w*Serializer\w*)({_BRACKETS})")
-_SERIALIZER_OF_VIEW = re.compile(r"(?:serializer_class =|return) (?:\w+\.)*(\w*Serializer\w*)$", re.MULTILINE)
+_USER_MODEL = re.compile(rf"AUTH_USER_MODEL{GAP}={GAP}\(?{GAP}[\"']([\w.]+)")
+_SERIALIZER_CALL = re.compile(rf"(?<!class )\b(\w*Serializer\w*) *({_BRACKETS})")
+_SERIALIZER_OF_VIEW = re.compile(
+    rf"(?:serializer_class{GAP}=|return){GAP}\(?{GAP}(?:\w+\.)*(\w*Serializer\w*)[ )]*(?:#|$)", re.MULTILINE
+)
 _CLASS = re.compile(r"^\f*class ", re.MULTILINE)
 _LISTS = re.compile(r"List|ModelViewSet")
 
@@ -101,7 +104,9 @@ def _loaded_ahead(text: str) -> set[str]:
 
 def _serializer_uses(text: str) -> Iterator[tuple[str, bool]]:
     if "Serializer" in text:
-        yield from ((name, "many=True" in given) for name, given in _SERIALIZER_CALL.findall(text))
+        yield from (
+            (name, bool(loosely("many=True").search(given))) for name, given in _SERIALIZER_CALL.findall(text)
+        )
         for view in _CLASS.split(text):
             is_list = bool(_LISTS.search(view.partition(":")[0]))
             yield from ((name, is_list) for name in _SERIALIZER_OF_VIEW.findall(view))

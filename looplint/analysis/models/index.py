@@ -95,7 +95,7 @@ class ModelIndex:
             return None
         if written.rpartition(".")[2] in orms.USER_REFERENCES or self._is_user_alias(author.source, written):
             return self.user
-        if written.startswith("models.") and author.source.index.imports("tortoise"):  # an app's label
+        if written.startswith("models.") and author.source.imports("tortoise"):  # an app's label
             own = self.classes(author.source).get(written.removeprefix("models."))
             return own or self.labelled(written) or self.foreign(written)
         return (
@@ -268,7 +268,7 @@ class ModelIndex:
         if source not in self._names:
             found = self._names[source] = set()
             # A file of models may only subclass abstract ones, and then shows no sign.
-            if source in self._project.model_sources or any(each in source.text for each in orms.MODEL_SIGNS):
+            if source in self._project.model_sources or source.index.has_code(*orms.MODEL_SIGNS):
                 found.update(each.name for pair in self._declared_in(source) for each in pair if each)
                 for model in {base for each in self.classes(source).values() for base in self.lineage(each)}:
                     found |= model.others

@@ -21,7 +21,7 @@ from looplint.analysis.models.rows import (
 )
 from looplint.analysis.names.values import name_of
 from looplint.libraries import orms
-from looplint.source.syntax import argument, keywords, last_name, literal_text, unpack, walk
+from looplint.source.syntax import argument, is_same_code, keywords, last_name, literal_text, unpack, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.models.tracing import Tracer
@@ -156,4 +156,6 @@ def _are_keys_of_rows(keys: cst.BaseExpression) -> bool:
     if not isinstance(keys, cst.ListComp | cst.SetComp | cst.GeneratorExp):
         return False
     key = keys.elt
-    return type(key) is cst.Attribute and key.attr.value == "id" and key.value.deep_equals(keys.for_in.target)
+    return (
+        type(key) is cst.Attribute and key.attr.value == "id" and is_same_code(key.value, keys.for_in.target)
+    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -16,11 +17,14 @@ from looplint.analysis.names.scopes import Bound, Scope
 from looplint.analysis.names.values import Class, External, Function, Instance, name_of
 from looplint.deferred import dataclass
 from looplint.libraries import orms
+from looplint.source.index import GAP, loosely
 from looplint.source.syntax import argument, last_name, literal_text, texts_in, unpack, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.models.tracing import Tracer
     from looplint.analysis.module import Module
+
+_POPPED = re.compile(rf"{loosely('fields.pop(').pattern}{GAP}[\"'](\w+)[\"']")
 
 
 @dataclass(frozen=True)
@@ -97,7 +101,7 @@ class Serializer:
             return
         for name, place in self._names().items():
             declared = _assigned(self._module, self._scope, name)
-            if any(f"fields.pop({mark}{name}{mark}" in self._scope.source.text for mark in "'\""):
+            if name in _POPPED.findall(self._scope.source.text):
                 continue
             if declared and type(declared[1]) is cst.Call:
                 yield from self._declared(name, declared[0], declared[1])

@@ -249,8 +249,8 @@ class Tracer:
             if each.source is None and each.bases[0] in orms.DJANGO_BASES:
                 return Orm.DJANGO
             if each.source and each.fields:
-                if any(each.source.index.imports(name) for name in ("peewee", "tortoise")):
-                    return Orm.PEEWEE if each.source.index.imports("peewee") else Orm.TORTOISE
+                if any(each.source.imports(name) for name in ("peewee", "tortoise")):
+                    return Orm.PEEWEE if each.source.imports("peewee") else Orm.TORTOISE
                 makers = [field.maker for field in each.fields.values()]
                 if any(maker.endswith(("Column", "mapped_column", "elationship")) for maker in makers):
                     return Orm.SQLALCHEMY

@@ -182,7 +182,7 @@ def _has_lookups(frame: Frame, node: cst.Call) -> bool:
 
 
 def _uses_django(frame: Frame) -> bool:
-    return frame.module.imports("django", "rest_framework") or frame.module.source.index.has(".objects.")
+    return frame.module.imports("django", "rest_framework") or frame.module.source.index.has_code(".objects.")
 
 
 def is_misread(name: str, node: cst.Call) -> bool:

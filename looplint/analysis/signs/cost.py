@@ -9,6 +9,7 @@ from looplint.analysis.signs.common import may_query
 from looplint.analysis.signs.excerpt import Excerpt, LoopText, once
 from looplint.analysis.signs.loop_text import CLAUSE, WORD, any_of, body_of, clauses_of, is_followed, mentions
 from looplint.libraries import orms
+from looplint.source.index import loosely
 
 if TYPE_CHECKING:
     from looplint.analysis.signs.prospects import Prospects
@@ -97,7 +98,7 @@ def _may_load(code: Excerpt, attribute: str) -> bool:
 
 def has_queries_or_serializers(file: Prospects) -> bool:
     index = file.source.index
-    return not file.is_run_once and (index.has(*_BEGINNINGS) or index.has("erializer"))
+    return not file.is_run_once and (index.has("erializer") or index.has_code(*_BEGINNINGS))
 
 
 def may_list_rows(code: Excerpt) -> bool:
@@ -107,7 +108,7 @@ def may_list_rows(code: Excerpt) -> bool:
 def _may_serialize(code: Excerpt) -> bool:
     """A function that serializes a list, a serializer's method, or a view, judged at its first member."""
     text, view = code.source.text, code.classes[-1] if code.classes else None
-    if code.entry.is_definition and "many=True" in code.text:
+    if code.entry.is_definition and "many" in code.written and "many=True" in code.text:
         return True
     if view is None:
         return False
@@ -123,13 +124,13 @@ def _may_serialize(code: Excerpt) -> bool:
 
 
 def _may_hand_rows_over(code: Excerpt) -> bool:
-    if not (code.entry.is_definition and code.source.index.has(*_BEGINNINGS) and _may_hand_over(code.text)):
-        return False
-    if any(sign in code.text for sign in ("map(", "key=", " filter(", "(filter(")) and _MAPS.search(
-        code.text
+    if not (
+        code.entry.is_definition and code.source.index.has_code(*_BEGINNINGS) and _may_hand_over(code.written)
     ):
-        return True
-    if any(_may_load(code, name) for name in _KEY.findall(code.text)):
+        return False
+    if _may_map(code) or (
+        "lambda" in code.written and any(_may_load(code, name) for name in _KEY.findall(code.text))
+    ):
         return True
     for taker in code.file.takers_of_rows(code.entry):
         helper = Excerpt(code.file.at(taker.sketch.source), taker.sketch.entry, ())
@@ -138,9 +139,16 @@ def _may_hand_rows_over(code: Excerpt) -> bool:
     return False
 
 
+def _may_map(code: Excerpt) -> bool:
+    """Most that speak of `filter` call only a queryset's."""
+    text = code.written
+    is_named = "map" in text or "key" in text or text.count("filter") > text.count(".filter")
+    return is_named and bool(_MAPS.search(code.text))
+
+
 def _may_hand_over(text: str) -> bool:
     """Some query gives more than one row or a number."""
-    begun = sum(map(text.count, _BEGINNINGS))
+    begun = sum(len(loosely(each).findall(text)) for each in _BEGINNINGS)
     return begun > 0 and begun > len(_ENDS_AT_ONCE.findall(text))
 
 

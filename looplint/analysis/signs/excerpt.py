@@ -18,8 +18,8 @@ _Answer = TypeVar("_Answer")
 
 class LoopText(NamedTuple):
     kind: str  # "for", "while" or "comprehension"
-    header: str
-    body: str  # of a comprehension, the whole statement that holds it
+    header: str  # of a comprehension, the whole statement that holds it
+    body: str  # the same
 
 
 class Excerpt:
@@ -38,24 +38,31 @@ class Excerpt:
         entry = self.entry
         if entry.is_definition or (self.classes and self.classes[-1].members[0] is entry):
             return True
-        return entry.last > entry.first and ("def " in self.text or "class " in self.text)
+        return entry.last > entry.first and ("def" in self.written or "class" in self.written)
+
+    @cached_property
+    def written(self) -> str:
+        """As it stands in the file, which is quicker to get than `text`, and will do for single words."""
+        return self.source.text_of(self.entry)
 
     @cached_property
     def text(self) -> str:
-        return self.source.text_of(self.entry)
+        """In the plain layout, as are its loops."""
+        return self.source.plain_text_of(self.entry)
 
     @cached_property
     def loops(self) -> list[LoopText]:
         """Inner loops are listed too, after the loop that holds them."""
-        lines = self.source.lines
-        return [
-            LoopText(
-                loop.kind,
-                "\n".join(lines[loop.first - 1 : max(loop.body - 1, loop.first)]),
-                "\n".join(lines[loop.body - 1 : loop.last]),
-            )
-            for loop in self.entry.loops
-        ]
+        lines, start, found = self.source.plain_lines_of(self.entry), self.entry.first, []
+        for loop in self.entry.loops:
+            first = loop.first - start
+            while first and not lines[first]:  # it is the body of a header that started further up
+                first -= 1
+            text = "\n".join(filter(None, lines[first : loop.last + 1 - start]))
+            header, colon, body = text.partition(":\n")
+            is_whole = loop.kind == "comprehension" or not colon
+            found.append(LoopText(loop.kind, *((text, text) if is_whole else (f"{header}:", body))))
+        return found
 
     @cached_property
     def has_while(self) -> bool:

@@ -49,10 +49,10 @@ def inner_functions(code: Excerpt) -> list[str]:
 
 def definitions(code: Excerpt, name: str) -> Iterator[str]:
     """The text of the statements of its file that may define a name."""
-    return map(code.source.text_of, code.file.catalogue.defining(name))
+    return map(code.source.plain_text_of, code.file.catalogue.defining(name))
 
 
 def definitions_anywhere(code: Excerpt, names: Iterable[str]) -> Iterator[str]:
     """The same in any file within reach, for any of some names."""
     parts = code.file.catalogue.parts_named(set(names))
-    return (part.source.text_of(part.entry) for part in parts if part.name in part.entry.names)
+    return (part.source.plain_text_of(part.entry) for part in parts if part.name in part.entry.names)

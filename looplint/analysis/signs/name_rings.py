@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from looplint.analysis.scout.rings import MAX_PARTNERS
-from looplint.source.index import members_called
+from looplint.source.index import GAP, members_called
 
 if TYPE_CHECKING:
     from looplint.source.file import SourceFile
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 DEFINED = re.compile(r"def (\w+)")
 # A call on the object itself, or of a plain name. Another object's method descends a structure.
-_ON_SELF = re.compile(r"self\.(\w++)\(")
-_CALLED = re.compile(r"[ (\[=](?<!def )(?:(?:self|cls|[A-Z]\w*+)\.)?(\w++)\(")
+_ON_SELF = re.compile(rf"self{GAP}\.{GAP}(\w++) *\(")
+_CALLED = re.compile(r"[^\w.\n](?<!def )(?:(?:self|cls|[A-Z]\w*+)\.)?(\w++)(?= *\()")
 
 
 def find(source: SourceFile, owner: Entry | None = None) -> Iterator[Entry]:
@@ -46,7 +46,7 @@ def _suspects(source: SourceFile, owner: Entry | None, functions: list[Entry]) -
 
 def _is_called_or_nested(source: SourceFile, function: Entry) -> bool:
     text, name = source.text_of(function), function.names[0]
-    return text.count("def ") != 1 or source.index.count(f"{name}(") > 1 or f"def {name}(" not in text
+    return text.count("def ") != 1 or bool(source.index.calls(name))
 
 
 class _Calls:

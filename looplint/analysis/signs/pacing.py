@@ -24,9 +24,7 @@ def may_block_a_task(code: Excerpt) -> bool:
     if "async def " not in code.text:
         return False
     return (
-        may_repeat(code)
-        or bool(code.prospects & ~Prospect.FILES)
-        or code.source.index.imports(*_BLOCKING_MODULES)
+        may_repeat(code) or bool(code.prospects & ~Prospect.FILES) or code.source.imports(*_BLOCKING_MODULES)
     )
 
 
@@ -44,7 +42,7 @@ def speaks_of_sleep(file: Prospects) -> bool:
 
 
 def may_sleep_a_computed_time(code: Excerpt) -> bool:
-    if not ("sleep" in code.text or code.file.catalogue.renames("sleep")):
+    if not ("sleep" in code.written or code.file.catalogue.renames("sleep")):
         return False
     names = {"sleep", *(name for name, imported in code.file.catalogue.imports if imported == "time.sleep")}
     present = "|".join(name for name in names if f"{name}(" in code.text)

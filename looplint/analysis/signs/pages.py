@@ -43,7 +43,9 @@ def _statements(code: Excerpt) -> str:
 def _texts(helpers: Iterable[Sketch]) -> list[str]:
     entries = {each.entry: each.source for each in helpers}
     return [
-        source.text_of(each) for each, source in entries.items() if each.last - each.first < _LONGEST_HELPER
+        source.plain_text_of(each)
+        for each, source in entries.items()
+        if each.last - each.first < _LONGEST_HELPER
     ]
 
 
@@ -66,7 +68,7 @@ _FILLS = re.compile(
     r"(?:\[.*?\])?(?:\.(?:append|appendleft|add|extend|insert|update|setdefault)\(| ?[+|]=)"
     r"|\[.*\] ?= | = [\w.]+ \+"
 )
-_GATHERS = (".append(", ".add(", ".extend(", ".update(", "] = ", "+= [", '= ""')
+_GATHERS = (".append(", ".add(", ".extend(", ".update(", "] = ", "+= [", '= ""', "= ''")
 _STAGERS = [f".{name}(" for name in paging.STAGERS]
 _BULK_WRITE = re.compile(rf"\.{any_of(paging.BULK_WRITES)}\(")
 _EXECUTES_VALUES = re.compile(r"execute_values\(")
@@ -142,15 +144,15 @@ def _is_kept_across_passes(text: str, stored: int) -> bool:
 
 
 def measures_or_counts(file: Prospects) -> bool:
-    return file.source.index.has("+=", "len(self.")
+    return file.source.index.has("+=") or file.source.index.has_code("len(self.")
 
 
 def may_batch_on_self(code: Excerpt) -> bool:
     if not code.classes:
         return False
-    text = code.text
-    if not ("len(self." in text or "+=" in text) or "if " not in text:
+    if not ("len" in code.written or "+=" in code.written) or "if" not in code.written:
         return False
+    text = code.text
     tests = _tests(text)
     if tests is None:
         return False

@@ -151,11 +151,9 @@ class Prospects:
 
     def querying_calls(self, name: str, own: Entry | None) -> list[int]:
         """The first few lines on which other code of the file calls this name, and may hand it rows."""
-        if not self.source.index.has_beyond(f"{name}(", "def "):
-            return []
         return [
             line
-            for line in self.source.index.lines_with(f"{name}(")[:_MAX_CALLERS]
+            for line in self.source.index.lines_calling(name)[:_MAX_CALLERS]
             for entry in self.source.entries_at(self.catalogue.leaves, [line])
             if entry is not own and any(self.takers_of_rows(entry, name))
         ]

@@ -3,19 +3,22 @@
 import re
 
 from looplint.source.disk import Survey
-from looplint.source.index import TextIndex
+from looplint.source.index import GAP, TextIndex
 from looplint.source.roots import Folders
 
-_SIGNS = ("Key(", "ToOneField(", "ToManyField(", "elationship(", "Relation(", "related_name", "backref")
-_DECLARED = re.compile(
-    r"^[ \t]+(\w+)\b.*=[ \w.]*(?:Key|ToOneField|ToManyField|[rR]elationship|Relation)\(", re.MULTILINE
-)
-_REVERSE = re.compile(r"(?:related_name|backref)[=(]+[\"'](\w+)")
+_KINDS = ("Key", "ToOneField", "ToManyField", "elationship", "Relation")
+_DECLARED = re.compile(rf"^[ \t]+(\w+)\b.*={GAP}\(?(?:{GAP}[\w.])*?(?:{'|'.join(_KINDS)}) *\(", re.MULTILINE)
+_REVERSE = re.compile(rf"(?:related_name|backref)(?:{GAP}[=(])+{GAP}[\"'](\w+)")
 
 
 def names_in(index: TextIndex) -> set[str]:
-    found = [index.lines[number - 1] for number in index.lines_with(*_SIGNS)]
-    return {name for line in found for pattern in (_DECLARED, _REVERSE) for name in pattern.findall(line)}
+    """A declaration may start two lines above its call, and a name may stand one below its keyword."""
+    lines = index.lines
+    above = ("\n".join(lines[max(number - 3, 0) : number]) for number in index.lines_calling(*_KINDS))
+    below = (
+        "\n".join(lines[number - 1 : number + 1]) for number in index.lines_with("related_name", "backref")
+    )
+    return set().union(*map(_DECLARED.findall, above), *map(_REVERSE.findall, below))
 
 
 RELATION_NAMES = Survey("relation names", Folders.model_files, lambda _, text: names_in(TextIndex(text)))

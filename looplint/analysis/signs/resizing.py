@@ -1,7 +1,6 @@
 """The sign of a collection that changes size while it is iterated: one name, in a header and in a change."""
 
 import re
-from collections import defaultdict
 from functools import lru_cache
 
 from looplint.analysis.signs.excerpt import Excerpt, once
@@ -131,9 +130,8 @@ def _names_for(code: Excerpt, iterable: str) -> set[str]:
         elif value.rstrip().rpartition(".")[2] in names:
             names.add(alias)
     asked = [*names, *CALLED.findall(iterable), *(["__iter__"] if "(" not in iterable else [])]
-    if not code.file.catalogue.defined_names.isdisjoint(asked):
-        accessors = _accessors(code.source.text)
-        names.update(*(accessors.get(name, ()) for name in asked))
+    for name in code.file.catalogue.defined_names.intersection(asked):
+        names.update(*map(_handed_out, definitions(code, name)))
     return names | {"__dict__"} if "vars(" in iterable else names
 
 
@@ -149,23 +147,10 @@ def _assignments(text: str) -> list[tuple[str, str]]:
     return _ASSIGNMENT.findall(f"\n{text}")
 
 
-@lru_cache(maxsize=1)
-def _accessors(text: str) -> dict[str, set[str]]:
-    """The attributes that the methods of a file hand out, by the name of the method."""
-    found = defaultdict(set)
-    for each in _HANDED_OUT.finditer(text):
-        if method := WORD.match(text, text.rfind("def ", 0, each.start()) + len("def ")):
-            found[method[0]].add(each[1])
-    starts = {
-        text.rfind("def ", 0, each.start())
-        for sign in ("yield", r"return \(")
-        for each in re.finditer(sign, text)
-    }
-    for start in starts:
-        if method := WORD.match(text, start + len("def ")):
-            end = text.find("def ", method.end())
-            found[method[0]].update(_WALKED.findall(text, start, end if end > 0 else len(text)))
-    return found
+def _handed_out(method: str) -> list[str]:
+    """The attributes that it gives, or that its generator runs through."""
+    is_lazy = "yield" in method or "return (" in method
+    return _HANDED_OUT.findall(method) + (_WALKED.findall(method) if is_lazy else [])
 
 
 @lru_cache(maxsize=256)
@@ -190,7 +175,7 @@ def _may_add_key(names: set[str], target: str, body: str) -> bool:
 def _helpers(code: Excerpt) -> list[str]:
     """The text of the functions of this file that its loops may call, at any depth that is followed."""
     entries = {each.entry for each in code.file.helpers_below_loops(code.entry) if each.source is code.source}
-    return list(map(code.source.text_of, entries))
+    return list(map(code.source.plain_text_of, entries))
 
 
 @once

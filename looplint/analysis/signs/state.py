@@ -207,10 +207,9 @@ def _is_declared(name: str, text: str) -> bool:
 
 def _makers(code: Excerpt, name: str) -> Iterator[str]:
     """The statements elsewhere in the file that may bind a global name or an attribute."""
-    if code.source.index.has(f"{name} = "):
-        for part in code.file.catalogue.own_parts_named({name.rpartition(".")[2]}):
-            if part.is_member == ("." in name) and not part.is_callable:
-                yield part.source.text_of(part.entry)
+    for part in code.file.catalogue.own_parts_named({name.rpartition(".")[2]}):
+        if part.is_member == ("." in name) and not part.is_callable:
+            yield part.source.plain_text_of(part.entry)
 
 
 def _may_be_consumed(code: Excerpt, name: str, body: str) -> bool:

@@ -21,7 +21,6 @@ _CAUGHT = re.compile(r"except\b([^:]*?)(?: as \w+)?:")
 _STATUS = any_of(network.STATUS_ATTRIBUTES | network.STATUS_KEYS | network.SUCCESS_ATTRIBUTES)
 _SUPPRESSES_OR_TESTS = re.compile(rf"suppress\(|await |\b{_STATUS}\b")
 _ASKING = (vocabulary.is_fetch, vocabulary.is_transport, vocabulary.is_connecting)
-_PROSE = re.compile(r'\n *#.*|(?<=:)\n *"""(?s:.*?)"""')
 _LEAVES = re.compile(r"\b(?:break|return)\b")
 
 
@@ -31,7 +30,7 @@ def has_while(code: Excerpt) -> bool:
 
 def may_leave_a_range(code: Excerpt) -> bool:
     has_range = "range(" in code.text or (
-        any("(" not in loop.header for loop in code.loops) and code.source.index.has("range(")
+        any("(" not in loop.header for loop in code.loops) and code.source.index.has_code("range(")
     )
     return has_range and any(loop.kind == "for" and _LEAVES.search(loop.body) for loop in code.loops)
 
@@ -53,8 +52,8 @@ def may_call_itself_again(code: Excerpt) -> bool:
 
 
 def _may_have_a_purpose(code: Excerpt) -> bool:
-    """Look for a handler, a status, a pause or something that asks, and not in a comment."""
-    text = _PROSE.sub("", code.text)
+    """Look for a handler, a status, a pause or something that asks."""
+    text = code.text
     if _SUPPRESSES_OR_TESTS.search(text) or any(map(_may_be_failure, _CAUGHT.findall(text))):
         return True
     prospects, names = code.file.of_whole(code.entry)
@@ -75,7 +74,7 @@ def names_leading_to(file: Prospects, name: str, partners: int) -> set[str]:
     """It, and the functions of its file that may call it through fewer than so many others."""
     source, entries, found = file.source, file.catalogue.leaves, {name}
     for _ in range(partners):
-        callers = source.entries_at(entries, source.index.lines_with(*(f"{each}(" for each in found)))
+        callers = source.entries_at(entries, source.index.lines_calling(*found))
         found.update([each for entry in callers for each in DEFINED.findall(source.text_of(entry))])
     return found
 

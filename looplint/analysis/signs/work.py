@@ -37,23 +37,27 @@ _HOLDS_A_LOAD = re.compile(rf"(\w+)(?:: [^=\n]+)? = (?=.*(?:{_LOADS.pattern}|\($
 
 
 class _Deed:
-    """Something that a line shows by itself, and that passes up through the functions of its source."""
+    """Something that a statement shows by itself, and that passes up through the functions of its source."""
 
-    def __init__(self, called: Iterable[str], fits: Callable[[str], bool] = bool) -> None:
-        self._signs = [f"{name}(" for name in called]
+    def __init__(
+        self, called: Iterable[str], fits: Callable[[SourceFile, Entry], bool] = lambda *_: True
+    ) -> None:
+        self._called = tuple(called)
+        self._signs = [f"{name}(" for name in self._called]
         self._fits = fits
         self._doers: WeakKeyDictionary[SourceFile, frozenset[Entry]] = WeakKeyDictionary()
 
     def doers(self, source: SourceFile) -> frozenset[Entry]:
         if source not in self._doers:
             found: set[Entry] = set()
-            if lines := source.index.lines_with(*self._signs):
+            if lines := source.index.lines_calling(*self._called):
                 entries = [entry for entry, _ in leaves(source.entries)]
-                lines = [number for number in lines if self._fits(source.lines[number - 1])]
-                while fresh := set(source.entries_at(entries, lines)) - found:
+                fresh = {each for each in source.entries_at(entries, lines) if self._fits(source, each)}
+                while fresh:
                     found |= fresh
                     names = {name for entry in fresh if entry.is_definition for name in entry.names}
                     lines = source.index.mentions(*names - {"__init__"})
+                    fresh = set(source.entries_at(entries, lines)) - found
             self._doers[source] = frozenset(found)
         return self._doers[source]
 
@@ -74,7 +78,9 @@ def _paths_read(text: str) -> list[str]:
     return [path for path, mode in _FILE_READ.findall(text) if mode in ("", "r")]
 
 
-_READING = _Deed(storage.FILE_READ_SIGNS, lambda line: bool(_paths_read(line)))
+_READING = _Deed(
+    storage.FILE_READ_SIGNS, lambda source, entry: bool(_paths_read(source.plain_text_of(entry)))
+)
 _WRITING = _Deed(("open", "commit", "execute", *storage.ROW_WRITES, *storage.PATH_WRITERS))
 
 

@@ -16,7 +16,7 @@ from looplint.analysis.models.tracing import Tracer
 from looplint.deferred import dataclass
 from looplint.libraries import vocabulary
 from looplint.libraries.orms import Orm
-from looplint.source.syntax import last_name, quote_call, walk
+from looplint.source.syntax import is_same_code, last_name, quote_call, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -193,8 +193,8 @@ class RowLoop:
         for node, time in layout.times.items():
             if time >= layout.times.get(header, 0):
                 break
-            if (type(node) is cst.For or type(node) is cst.CompFor) and _numbered(node.iter).deep_equals(
-                rows
+            if (type(node) is cst.For or type(node) is cst.CompFor) and is_same_code(
+                _numbered(node.iter), rows
             ):
                 whole = node if type(node) is cst.For else layout.parents[node]
                 is_same = self._tracer.value(_numbered(node.iter)) == self._tracer.value(rows)

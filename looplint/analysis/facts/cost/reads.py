@@ -17,7 +17,7 @@ from looplint.analysis.names.iterables import unwrapped
 from looplint.analysis.names.targets import passed
 from looplint.libraries import databases, orms
 from looplint.libraries.api import Role
-from looplint.source.syntax import last_name, positional, walk
+from looplint.source.syntax import is_same_code, last_name, positional, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.flow.graph import Step
@@ -105,8 +105,8 @@ def fills_in_given(step: Step, function: Function | None, call: cst.CSTNode | No
     if given is None or last_name(given) == "None":
         return False
     if type(value) is cst.BooleanOperation and type(value.operator) is cst.Or:
-        return value.left.deep_equals(name)
-    is_converted = any(each.deep_equals(name) for each in walk(value))  # `if user: user = load(user)`
+        return is_same_code(value.left, name)
+    is_converted = any(is_same_code(each, name) for each in walk(value))  # `if user: user = load(user)`
     return not is_converted and any(
         _tested_for_absence(test.node) == place_of(name) for test in step.conditions
     )

@@ -223,7 +223,11 @@ def find(module: Module) -> Iterator[RetryPolicy]:
 
 def _may_use(line: str, name: str) -> bool:
     """`task` is as common a word as any in a file that has tasks."""
-    return name not in retrying.TASK_DECORATORS or f"{name}(" in line or line.lstrip().startswith("@")
+    return (
+        name not in retrying.TASK_DECORATORS
+        or f"{name}(" in line.replace(" ", "")
+        or line.lstrip().startswith("@")
+    )
 
 
 def _under_its_name(module: Module, around: list[cst.CSTNode]) -> Iterator[RetryPolicy]:
@@ -271,8 +275,8 @@ def _whole_call(use: usage.Use) -> tuple[cst.BaseExpression, list[cst.CSTNode]]:
 def _names(module: Module) -> set[str]:
     """The names by which the file can reach a retry library."""
     text, index = module.source.text, module.source.index
-    names = {"Retry"} if "Retry(" in text and "None" in text else set()
-    if "retr" in text and any(each in text for each in ("max_retries", "autoretry_for", "self.retry(")):
+    names = {"Retry"} if index.has_code("Retry(") and "None" in text else set()
+    if "retr" in text and index.has_code("max_retries", "autoretry_for", "self.retry("):
         names |= retrying.TASK_DECORATORS | set(_TASK_ALIAS.findall(text))
     imported = {each.partition(".")[0] for _, each in module.prospects.catalogue.imports}
     packages = [

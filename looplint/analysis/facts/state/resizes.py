@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -26,10 +27,13 @@ from looplint.analysis.names import usage
 from looplint.caching import cached_property
 from looplint.deferred import dataclass
 from looplint.libraries import iteration
+from looplint.source.index import GAP
 from looplint.source.syntax import code_of, dotted_name, last_name, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
+
+_REMOVAL = re.compile(rf"{GAP}(?:\[|\.{GAP}(?:{'|'.join(sorted(iteration.SHRINKING_METHODS))}){GAP}\()")
 
 
 @dataclass(frozen=True)
@@ -129,10 +133,8 @@ class _Resizes(Sweep):
     @cached_property
     def _lines_of_withdrawals(self) -> list[int]:
         file, name = self._loop.frame.module.source, last_name(self._source.node)
-        removals = (f".{name}[", *(f".{name}.{method}(" for method in iteration.SHRINKING_METHODS))
-        return [
-            each for each in file.index.lines_with(*removals) if f"self.{name}" not in file.lines[each - 1]
-        ]
+        lines = file.index.lines_calling(f".{name}", is_followed=_REMOVAL)
+        return [each for each in lines if f"self.{name}" not in file.lines[each - 1]]
 
     def _is_detached(self, collection: cst.CSTNode) -> bool:
         """The loop sets `item.pool` itself, so the item may no longer find its owner."""

@@ -44,7 +44,7 @@ def find_unbounded(loop: Loop) -> Agent | None:
 
 def _mentions_tools(loop: Loop) -> bool:
     sources = {loop.frame.module.source, *(call.frame.module.source for call in loop.calls)}
-    return any(each.index.has(*language_models.SIGNS_OF_TOOLS) for each in sources)
+    return any(each.index.has_code(*language_models.SIGNS_OF_TOOLS) for each in sources)
 
 
 def _words(loop: Loop, decision: Decision) -> Iterator[str]:

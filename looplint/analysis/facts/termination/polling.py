@@ -220,7 +220,7 @@ class _Wait:
     def _awaits_the_killed(self) -> bool:
         """A process cannot refuse `SIGKILL`, so the wait for its end is short."""
         loop, question = self.loop, self._question
-        if not loop.frame.module.source.index.has("SIGKILL", "kill("):
+        if not loop.frame.module.source.index.has_code("SIGKILL", "kill("):
             return False
         asked = {place[0] for place in places_in(question.site.inputs)} if question else set()
         naming = (step for name in asked for step in loop.graph.naming(name))

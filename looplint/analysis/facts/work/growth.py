@@ -18,7 +18,7 @@ from looplint.analysis.flow.places import Place, place_of, spell
 from looplint.analysis.names import iterables
 from looplint.deferred import dataclass
 from looplint.libraries import workloads
-from looplint.source.syntax import COMPREHENSIONS, children, last_name, quote, walk
+from looplint.source.syntax import COMPREHENSIONS, children, is_same_code, last_name, quote, walk
 
 if TYPE_CHECKING:
     from looplint.analysis.loop import Loop
@@ -145,7 +145,7 @@ def _may_be_a_set(loop: Loop, call: cst.CSTNode, searched: cst.BaseExpression) -
 
 def _is_source(loop: Loop, node: cst.BaseExpression) -> bool:
     sources = () if isinstance(loop.node, cst.While) else iterables.unwrapped(loop.frame, loop.node.iter)
-    return any(each.deep_equals(node) for _, each in sources)
+    return any(is_same_code(each, node) for _, each in sources)
 
 
 def _shift(loop: Loop, node: cst.CSTNode, is_over_data: bool) -> Slowdown | None:

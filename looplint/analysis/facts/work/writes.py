@@ -124,7 +124,7 @@ def _is_on_a_row(loop: Loop, call: Call) -> bool:
         return row.is_bare_row or any(type(each) is External and _is_model_base(each.name) for each in bases)
     if node.args or storage.is_no_row(last_name(call.receiver)) or call.role is not Role.UNKNOWN:
         return False
-    uses_orm = frame.module.imports(*storage.ROW_LIBRARIES) or frame.module.source.index.has(".objects.")
+    uses_orm = frame.module.imports(*storage.ROW_LIBRARIES) or frame.module.source.index.has_code(".objects.")
     return uses_orm and (call.name.endswith("save") or passes.is_item(loop, call.receiver))
 
 

@@ -1,0 +1,111 @@
+"""Puts the spaces of one line where a formatter would. It has no comments, and its strings are stand-ins."""
+
+import keyword
+import re
+from itertools import groupby
+
+STRING = "\0"  # stands in for each, since no source holds one
+
+_KEYWORDS = frozenset(filter(str.islower, keyword.kwlist))
+_OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
+_CLINGING = frozenset(")]},:")
+_PREFIXES = frozenset(("-", "+", "~", "*", "**", "@"))
+_BEFORE_A_VALUE = frozenset(("=", "+=", "if", "elif", "while", "return"))
+_NEED_BRACKETS = frozenset((",", "for", "yield", ":="))
+_OPEN_A_BLOCK = tuple("if elif else for while try except finally with def class async".split())
+_TOKEN = re.compile(
+    r"\.?\d[\w.]*(?:(?<=[eE])[-+]\d+)?|\w*\0|\w+|\.\.\.|->|(?:\*\*?|//?|<<?|>>?|[-+%&|^@:!=])=?|\S"
+)
+
+_AFTER_A_KEYWORD = "|".join(rf"(?<=\b{each}\()" for each in "if elif in while return".split())
+_OPERAND = r"[\w)\]}\0]"
+# Each branch starts with one mark, so the search skips all other characters, and most marks fail at once.
+_FLAWS = [
+    r"\.(?: |(?<= \.))",
+    rf"\((?: |(?<=[\w)\]] \()|(?<== \()|\w++ = |{_AFTER_A_KEYWORD})",
+    r"\)(?:[=\w]|(?<=[ ,]\)))",
+    r",(?:[^ ]|(?<= ,)| \w++ = )",
+    r"=(?:(?<=[ !<>=+-]=)[^ =]|(?<=\w=)[ =]|(?<=\]=))",
+    r":(?:(?<= :)|[^ \]])",
+    r"\[(?: |(?<=[\w)\]] \[)|(?<=\bin\[)|(?<=\breturn\[))",
+    r"\](?:\w|(?<=[ ,]\]))",
+    r"\0\w",
+    r"\{ ",
+    ";",
+    r"\}(?<=[ ,]\})",
+    *(rf"\{mark}(?:(?<={_OPERAND}.)|(?<={_OPERAND} .)[\w(\[\0])" for mark in "-+*/%<>|&!"),
+]
+_FLAW = re.compile("|".join(_FLAWS))
+_TIGHT = re.compile(r"[^(=]*+(?<=\w)=")
+
+
+def may_be_unusual(code: str) -> bool:
+    """Far quicker than `spaced`, and most lines need none."""
+    has_a_body = code.startswith(_OPEN_A_BLOCK) and code[-1] != ":"
+    return bool(has_a_body or _FLAW.search(code) or "  " in code or "\t" in code or _TIGHT.match(code))
+
+
+def spaced(code: str, margin: str = "") -> str:
+    """Each statement gets a line of its own."""
+    tokens = _TOKEN.findall(code)
+    lines = []
+    if colon := _end_of_header(tokens):
+        lines.append(margin + _spaced(tokens[:colon]))
+        tokens, margin = tokens[colon:], margin + "    "
+    statements = (list(each) for is_gap, each in groupby(tokens, ";".__eq__) if not is_gap)
+    return "\n".join([*lines, *(margin + _spaced(each) for each in statements)])
+
+
+def _end_of_header(tokens: list[str]) -> int:
+    depth = 0
+    for end, token in enumerate(tokens, 1) if tokens and tokens[0] in _OPEN_A_BLOCK else ():
+        if token == ":" and not depth:
+            return end
+        depth += (token in _OPENERS) - (token in _CLOSERS)
+    return 0
+
+
+def _spaced(tokens: list[str]) -> str:
+    pieces: list[str] = []
+    opened: list[tuple[bool, bool, int]] = []  # whether each is square, whether a comma counts, and its place
+    gap, is_after_operand = "", False
+    for token in _without_idle_brackets(tokens):
+        before, gap = gap, " "
+        if token in _OPENERS:
+            before, gap = "" if is_after_operand else before, ""
+            opened.append((token == "[", token != "{" and is_after_operand == (token == "["), len(pieces)))
+        elif token in _CLOSERS and opened:
+            before, (_, makes_a_tuple, start) = "", opened.pop()
+            if pieces[-1] == "," and (not makes_a_tuple or "," in pieces[start:-1]):
+                pieces.pop()
+        elif token in _CLINGING:
+            before, gap = "", "" if token == ":" and opened and opened[-1][0] else gap
+        elif (token == "." and is_after_operand) or (token == "=" and opened):
+            before = gap = ""
+        elif token == "." or (token in _PREFIXES and not is_after_operand):
+            gap = ""
+        elif token == "import" and pieces:
+            before = " "
+        pieces += (before, token)
+        is_after_operand = token[-1] in ")]}\0_" or (token[-1].isalnum() and token not in _KEYWORDS)
+    return "".join(pieces)
+
+
+def _without_idle_brackets(tokens: list[str]) -> list[str]:
+    """Those round the whole value of a statement."""
+    end = len(tokens) - 1 - (tokens[-1:] == [":"])
+    start = _idle_opener(tokens, end) if tokens[end : end + 1] == [")"] else 0
+    return [*tokens[:start], *tokens[start + 1 : end], *tokens[end + 1 :]] if start else tokens
+
+
+def _idle_opener(tokens: list[str], closer: int) -> int:
+    depth = 0
+    for place in range(closer, 0, -1):
+        depth += (tokens[place] in _CLOSERS) - (tokens[place] in _OPENERS)
+        if depth == 1 and tokens[place] in _NEED_BRACKETS:
+            break
+        if depth == 0:
+            before = tokens[place - 1]
+            is_value = before in _BEFORE_A_VALUE or (before == "in" and "for" in tokens[:2])
+            return place if is_value and place < closer - 1 else 0
+    return 0
