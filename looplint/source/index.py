@@ -11,19 +11,19 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import accumulate, repeat
+from itertools import accumulate, islice, repeat
 from operator import add
 
 from looplint.caching import cached_property
 
 _IN_A_WORD = re.compile(r"\w")
 GAP = r"(?:[\s\\]++|#.*){0,12}+"  # what a layout may put between two tokens
-_TOKEN = re.compile(r"\w+|\S")
+_TOKEN = re.compile(r"\w+|\+=|\S")
 _OPENS = re.compile(rf"{GAP}\(")
 _MEMBER_CALL = re.compile(rf"{GAP}\.{GAP}(\w++){GAP}\(")
 _SHARED = re.compile(r"(?:global|nonlocal) +([\w, ]+)")
 _ASSIGNED_ATTRIBUTE = re.compile(
-    r"\.(\w++)[ \t\\\n]*+(?=(?:[-+*/|&]?|[,:][^=\n(]{0,200}+|[\s\w.,]{0,400}+\) *)=(?!=))"
+    r"\.(\w++)[ \t\\\n]*+(?=(?:[-+*/|&]?|[,:][^=\n(]{0,200}+|(?:,[\s\w.,]{0,400}+)?\) *)=(?!=))"
 )
 _WHOLE_IMPORT = re.compile(r"import(?<!\wimport)[ \t\\\n]++((?:[\w., \t]|\\\n)++)")
 
@@ -33,6 +33,7 @@ class TextIndex:
         self._text = text
         self._members_called: dict[str, set[str]] = {}
         self._present: dict[tuple[str, ...], bool] = {}
+        self._written: dict[tuple[str, ...], bool] = {}
         self._found: dict[str, list[int]] = {}
         self._shown: dict[re.Pattern[str], bool] = {}
 
@@ -71,7 +72,10 @@ class TextIndex:
 
     def has_code(self, *signs: str) -> bool:
         """In any layout."""
-        return any(map(self.shows, map(loosely, signs)))
+        found = self._written.get(signs)
+        if found is None:
+            found = self._written[signs] = any(is_written(each, self._text) for each in signs)
+        return found
 
     def shows(self, pattern: re.Pattern[str]) -> bool:
         """Like `has`, it searches once, however many loops ask."""
@@ -99,6 +103,11 @@ class TextIndex:
             for each in self._positions(name)
             if is_followed.match(text, each + len(name)) and not text.endswith("def ", 0, each)
         ]
+
+    def lines_matching(self, *patterns: re.Pattern[str]) -> list[int]:
+        starts = sorted(match.start() for pattern in patterns for match in pattern.finditer(self._text))
+        breaks = map(self._text.count, repeat("\n"), [0, *starts], starts)
+        return list(dict.fromkeys(islice(accumulate(breaks, initial=1), 1, None)))
 
     def lines_with(self, *signs: str) -> list[int]:
         return self._lines_at(position for sign in signs for position in self._positions(sign))
@@ -149,6 +158,18 @@ def loosely(code: str) -> re.Pattern[str]:
     """A dot at its start is looked back at, since a pattern that starts with a word is found far sooner."""
     first, *rest = map(re.escape, _TOKEN.findall(code.lstrip(".")))
     return re.compile(GAP.join([rf"{first}(?<=\.{first})" if code[0] == "." else first, *rest]))
+
+
+def is_written(code: str, text: str) -> bool:
+    """In any layout. Its first word is looked for first, which is several times quicker."""
+    word = _first_word(code)
+    start = text.find(word)
+    return start >= 0 and (word == code or bool(loosely(code).search(text, start)))
+
+
+@lru_cache(maxsize=256)
+def _first_word(code: str) -> str:
+    return str(_TOKEN.findall(code.lstrip("."))[0])
 
 
 def members_called(text: str, owner: str) -> set[str]:

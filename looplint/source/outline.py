@@ -11,6 +11,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from looplint.source.index import TextIndex
+
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 BLOCK_FIELDS: dict[type[ast.AST], list[str]] = {
     kind: [
@@ -20,7 +22,7 @@ BLOCK_FIELDS: dict[type[ast.AST], list[str]] = {
 }
 _LONGEST_TABLE = 100  # lines
 # A pattern that starts with a letter is found far sooner than one that starts with `\b`.
-_NOTABLE = re.compile(r"for\b|while\b|import\b")
+_NOTABLE = [re.compile(rf"{word}\b") for word in ("for", "while", "import")]
 _COMPREHENSION_WORD = re.compile(r"for\b")
 
 
@@ -53,12 +55,8 @@ class Entry:
     syntax: Sequence[ast.stmt] = ()  # its statements, until memory is wanted
 
 
-def outline(tree: ast.Module, lines: Sequence[str]) -> list[Entry]:
-    notable = [
-        number
-        for number, line in enumerate(lines, 1)
-        if ("for" in line or "while" in line or "import" in line) and _NOTABLE.search(line)
-    ]
+def outline(tree: ast.Module, lines: Sequence[str], index: TextIndex) -> list[Entry]:
+    notable = index.lines_matching(*_NOTABLE)
     return _entries(tree.body, lines, notable)
 
 

@@ -18,31 +18,36 @@ _TOKEN = re.compile(
 )
 
 _AFTER_A_KEYWORD = "|".join(rf"(?<=\b{each}\()" for each in "if elif in while return".split())
-_OPERAND = r"[\w)\]}\0]"
 # Each branch starts with one mark, so the search skips all other characters, and most marks fail at once.
 _FLAWS = [
-    r"\.(?: |(?<= \.))",
-    rf"\((?: |(?<=[\w)\]] \()|(?<== \()|\w++ = |{_AFTER_A_KEYWORD})",
+    rf"\n(?:[^(=\n]*+(?<=\w)(?==)|\0(?=\n)|(?:{'|'.join(_OPEN_A_BLOCK)})\b(?=.*+(?<!:)))",
+    rf"\((?: |(?<=[\w)\]=] \()|\w++ = |(?<=[efn]\()(?:{_AFTER_A_KEYWORD}))",
     r"\)(?:[=\w]|(?<=[ ,]\)))",
-    r",(?:[^ ]|(?<= ,)| \w++ = )",
+    r",(?:[^ \n]|(?<= ,)| \w++ = )",
     r"=(?:(?<=[ !<>=+-]=)[^ =]|(?<=\w=)[ =]|(?<=\]=))",
-    r":(?:(?<= :)|[^ \]])",
-    r"\[(?: |(?<=[\w)\]] \[)|(?<=\bin\[)|(?<=\breturn\[))",
-    r"\](?:\w|(?<=[ ,]\]))",
     r"\0\w",
+    r":(?:(?<= :)|[^ \]\n])",
+    r"\[(?: |(?<=[\w)\]] \[)(?<!\breturn \[)(?<! in \[)|(?<=\bin\[))",
+    r"\](?:\w|(?<=[ ,]\]))",
     r"\{ ",
-    ";",
     r"\}(?<=[ ,]\})",
-    *(rf"\{mark}(?:(?<={_OPERAND}.)|(?<={_OPERAND} .)[\w(\[\0])" for mark in "-+*/%<>|&!"),
+    ";",
+    *(rf"\{mark}(?:(?<=[\w)\]\0].)|(?<=[\w)\]\0] .)[\w(\[\0])" for mark in "-+*/%<>|&!"),
 ]
 _FLAW = re.compile("|".join(_FLAWS))
-_TIGHT = re.compile(r"[^(=]*+(?<=\w)=")
+_WIDE_GAPS = ("  ", "\t", " .", ". ")
 
 
-def may_be_unusual(code: str) -> bool:
-    """Far quicker than `spaced`, and most lines need none."""
-    has_a_body = code.startswith(_OPEN_A_BLOCK) and code[-1] != ":"
-    return bool(has_a_body or _FLAW.search(code) or "  " in code or "\t" in code or _TIGHT.match(code))
+def unusual_lines(lines: list[str]) -> set[int]:
+    """The places of those that `spaced` may change. Finding them is far quicker, and they are few."""
+    text = "\n".join(["", *map(str.lstrip, lines), ""])
+    found, place, start = set[int](), -1, 0
+    for gap in filter(text.__contains__, _WIDE_GAPS):
+        found.update(place for place, line in enumerate(lines) if gap in line.lstrip())
+    for flaw in _FLAW.finditer(text):
+        place += text.count("\n", start, start := flaw.start() + 1)
+        found.add(place)
+    return found
 
 
 def spaced(code: str, margin: str = "") -> str:

@@ -9,7 +9,7 @@ from looplint.analysis.signs.common import may_query
 from looplint.analysis.signs.excerpt import Excerpt, LoopText, once
 from looplint.analysis.signs.loop_text import CLAUSE, WORD, any_of, body_of, clauses_of, is_followed, mentions
 from looplint.libraries import orms
-from looplint.source.index import loosely
+from looplint.source.index import is_written, loosely
 
 if TYPE_CHECKING:
     from looplint.analysis.signs.prospects import Prospects
@@ -148,7 +148,7 @@ def _may_map(code: Excerpt) -> bool:
 
 def _may_hand_over(text: str) -> bool:
     """Some query gives more than one row or a number."""
-    begun = sum(len(loosely(each).findall(text)) for each in _BEGINNINGS)
+    begun = sum(len(loosely(each).findall(text)) for each in _BEGINNINGS if is_written(each, text))
     return begun > 0 and begun > len(_ENDS_AT_ONCE.findall(text))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from looplint.analysis.scout.rings import MAX_PARTNERS
-from looplint.source.index import GAP, members_called
+from looplint.source.index import members_called
 
 if TYPE_CHECKING:
     from looplint.source.file import SourceFile
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 DEFINED = re.compile(r"def (\w+)")
 # A call on the object itself, or of a plain name. Another object's method descends a structure.
-_ON_SELF = re.compile(rf"self{GAP}\.{GAP}(\w++) *\(")
-_CALLED = re.compile(r"[^\w.\n](?<!def )(?:(?:self|cls|[A-Z]\w*+)\.)?(\w++)(?= *\()")
+_ON_SELF = re.compile(r"self[\s\\]*+\.(\w++) *+\(")
+_CALLED = re.compile(r"[ \t(\[{=,:+*|&<>-](?=\w)(?<!def )(?:(?:self|cls|[A-Z]\w*+)\.)?(\w++)(?= *\()")
 
 
 def find(source: SourceFile, owner: Entry | None = None) -> Iterator[Entry]:

@@ -20,6 +20,7 @@ from looplint.analysis.signs.loop_text import (
     is_followed,
 )
 from looplint.libraries import paging
+from looplint.source.index import is_written
 
 if TYPE_CHECKING:  # a run from the cache loads the signs, and must not load LibCST
     from looplint.analysis.scout.sketches import Sketch
@@ -52,7 +53,11 @@ def _texts(helpers: Iterable[Sketch]) -> list[str]:
 @once
 def _callees(code: Excerpt) -> list[str]:
     """The text of the project's other functions that its loops may call."""
-    return _texts(each for each in code.file.helpers_of_loops(code.entry) if each.entry is not code.entry)
+    return _texts(_called(code))
+
+
+def _called(code: Excerpt) -> list[Sketch]:
+    return [each for each in code.file.helpers_of_loops(code.entry) if each.entry is not code.entry]
 
 
 # Batches
@@ -90,6 +95,11 @@ def _tests(text: str) -> _Tests | None:
     return _Tests(frozenset(measured), is_counted) if measured or is_counted else None
 
 
+def _may_test(helper: Sketch) -> bool:
+    written = helper.source.text_of(helper.entry)
+    return "len" in written or "+=" in written or "%" in written
+
+
 def _stepped(text: str) -> set[str]:
     """Looking back from each step is far quicker than matching the name first."""
     lines = (each[each.rfind("\n") + 1 :] for each in text.split("+=")[:-1])
@@ -119,8 +129,11 @@ def may_batch(code: Excerpt) -> bool:
     if any(_is_kept_across_passes(text, each.start()) for each in stores if each):
         return True
     text = "\n".join([text, *inner_functions(code)])
+    tests = _tests(text)
+    if not (tests or any(map(_may_test, _called(code)))):
+        return False
     helpers = _callees(code)
-    if (tests := _tests(text)) and any(_fills(tests, each) for each in (code.text, *helpers)):
+    if tests and any(_fills(tests, each) for each in (code.text, *helpers)):
         return True
     return any(
         _fills(tests, _on_shared(helper))
@@ -144,13 +157,13 @@ def _is_kept_across_passes(text: str, stored: int) -> bool:
 
 
 def measures_or_counts(file: Prospects) -> bool:
-    return file.source.index.has("+=") or file.source.index.has_code("len(self.")
+    return file.source.index.has_code("+=", "len(self.")
 
 
 def may_batch_on_self(code: Excerpt) -> bool:
     if not code.classes:
         return False
-    if not ("len" in code.written or "+=" in code.written) or "if" not in code.written:
+    if not ("+=" in code.written or is_written("len(self.", code.written)) or "if" not in code.written:
         return False
     text = code.text
     tests = _tests(text)
@@ -221,7 +234,7 @@ def _is_fed_pages(code: Excerpt) -> bool:
 
 # Empty pages
 
-_TOKENS = {each.token for each in paging.SPARSE_LISTINGS} | {"get_paginator("}
+_TOKENS = {each.token for each in paging.SPARSE_LISTINGS} | {"get_paginator"}
 
 
 def may_meet_empty_pages(code: Excerpt) -> bool:
@@ -230,5 +243,5 @@ def may_meet_empty_pages(code: Excerpt) -> bool:
         return False
     # A loop over data carries no token, so its helpers need no look.
     is_driven = code.has_while or "range(" in text or "count(" in text
-    whole = "\n".join([code.text, *(_callees(code) if is_driven else ())])
+    whole = "\n".join([code.written, *(_callees(code) if is_driven else ())])
     return any(token in whole for token in _TOKENS)

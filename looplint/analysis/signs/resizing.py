@@ -14,6 +14,7 @@ from looplint.analysis.signs.loop_text import (
     mentions,
 )
 from looplint.libraries import iteration
+from looplint.source.outline import Entry
 
 _COPY = re.compile(
     r"(?:enumerate\()?(?:(?:list|tuple|sorted|set|frozenset)\(|\[|range\((?!.*len\()|[\w.]++\[:\]\)?:$)"
@@ -39,6 +40,7 @@ _WALKED = re.compile(r"(?:for .+ in|yield from) (?:\w+\()?self\.(\w+)")
 _RESPELLED = re.compile(rf"self\.\w+\(.*(?:\.{any_of(iteration.RESPELLING_METHODS)}\(|f[\"']|\+)")
 _DELETES = re.compile(r"del (.+)")
 _STORE = re.compile(r"\b(\w++)\[(.+)\] = ")
+_TARGET = re.compile(r"^[^(=]*= (?=[\[{])")
 _ARGUMENT_END = re.compile(r"\s*[,)]")
 _BRACKETS = re.compile(r"\[[^][]*\]")
 _LIBRARY_REMOVALS = {
@@ -46,24 +48,29 @@ _LIBRARY_REMOVALS = {
     "__dict__": "delattr",
 }
 _REMOVALS = iteration.SHRINKING_METHODS | {"appendleft", *_LIBRARY_REMOVALS.values()}
+_REMOVING_WORDS = ("del", "appendleft", *iteration.SHRINKING_METHODS)
 
 
 def may_resize(code: Excerpt) -> bool:
     for loop in code.loops if _may_change_a_size(code) else ():
         for target, iterable in clauses_of(loop) if loop.kind != "while" else ():
             iterable = iterable.partition("#")[0].partition(" if ")[0].partition(" for ")[0].strip()
-            # A comprehension's own iterable is evaluated before its first pass.
-            body = loop.body.replace(f"in {iterable}", "") if loop.kind == "comprehension" else body_of(loop)
+            body = _without(iterable, loop.body) if loop.kind == "comprehension" else loop.body
             is_active = "(" in body or "[" in body or "-=" in body or "|=" in body
             if is_active and not _COPY.match(iterable) and _is_resized(code, target, iterable, body):
                 return True
     return False
 
 
+def _without(iterable: str, statement: str) -> str:
+    """What a comprehension does before its first pass and after its last."""
+    return _TARGET.sub("", statement).replace(f"in {iterable}", "")
+
+
 def _may_change_a_size(code: Excerpt) -> bool:
     """A quick look: most loops change nothing, or only fill a collection that they make."""
     called = code.file.names_called(code.entry)
-    if not _REMOVALS.isdisjoint(called) or _helpers(code) or _methods_of_items(code):
+    if not _REMOVALS.isdisjoint(called) or _shrinkers(code) or _respelling_helpers(code):
         return True
     if code.text.count("def ") > 1:
         return True
@@ -97,12 +104,11 @@ def _is_resized(code: Excerpt, target: str, iterable: str, body: str) -> bool:
         present & (_shrunk(body) | _subjects(_GROWS, body)) or _may_add_key(present, target, body)
     ):
         return True
-    helpers = _helpers(code)
-    if helpers and _RESPELLED.search(body):
-        keyed = [f"self.{name}[" for name in names]
-        if any(key in each and "] = " in each for each in helpers for key in keyed):
-            return True
-    if any(not names.isdisjoint(_shrunk(each)) for each in (*helpers, *_methods_of_items(code))):
+    keyed = [f"self.{name}[" for name in names]
+    if any(key in each and "] = " in each for each in _respelling_helpers(code) for key in keyed):
+        return True
+    helpers = _shrinkers(code)
+    if any(not names.isdisjoint(_shrunk(each)) for each in helpers):
         return True
     # Under another name, as the parameter of a helper that is given it.
     return any(_is_given(name, body) for name in present if helpers) and any(
@@ -172,18 +178,38 @@ def _may_add_key(names: set[str], target: str, body: str) -> bool:
 
 
 @once
-def _helpers(code: Excerpt) -> list[str]:
-    """The text of the functions of this file that its loops may call, at any depth that is followed."""
-    entries = {each.entry for each in code.file.helpers_below_loops(code.entry) if each.source is code.source}
-    return list(map(code.source.plain_text_of, entries))
+def _shrinkers(code: Excerpt) -> list[str]:
+    """The text of the functions of this file that its loops may call, and that take from a collection."""
+    entries = (
+        each
+        for each in (*_helpers(code), *_methods_of_items(code))
+        if _speaks_of_removal(code.source.text_of(each))
+    )
+    return [text for text in map(code.source.plain_text_of, entries) if _shrunk(text)]
+
+
+def _speaks_of_removal(written: str) -> bool:
+    return any(map(written.__contains__, _REMOVING_WORDS))
 
 
 @once
-def _methods_of_items(code: Excerpt) -> list[str]:
+def _respelling_helpers(code: Excerpt) -> list[str]:
+    """The text of all its helpers, if a loop hands a method some key in another spelling."""
+    is_given = _helpers(code) and any(_RESPELLED.search(loop.body) for loop in code.loops)
+    return list(map(code.source.plain_text_of, _helpers(code))) if is_given else []
+
+
+@once
+def _helpers(code: Excerpt) -> set[Entry]:
+    """Of this file, at any depth that is followed."""
+    return {each.entry for each in code.file.helpers_below_loops(code.entry) if each.source is code.source}
+
+
+def _methods_of_items(code: Excerpt) -> list[Entry]:
     """By name, since the type of an item is seldom known."""
     called = code.file.names_called(code.entry) & code.file.catalogue.defined_names
     if not called:
         return []
     items = {name for loop in code.loops for target, _ in clauses_of(loop) for name in WORD.findall(target)}
     on_items = (name for name in called if any(f"{item}.{name}(" in code.text for item in items))
-    return [text for name in on_items for text in definitions(code, name)]
+    return [entry for name in on_items for entry in code.file.catalogue.defining(name)]
