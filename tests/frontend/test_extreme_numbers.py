@@ -79,6 +79,20 @@ def gather(rows):
         if len(batch) == N:
             send(batch)
             batch = []
+def close(base):
+    for page in range(9):
+        for issue in requests.get(base, params={"page": page, "state": N}, timeout=1).json():
+            requests.patch(f"{base}/{issue['id']}", json={"state": N}, timeout=1)
+def listen(broker):
+    drops, delay = 0, 0.5
+    while True:
+        try:
+            broker.connect()
+        except OSError:
+            drops += N
+            time.sleep(delay)
+            if drops > 10:
+                delay *= 2
 def back_off(url):
     tries = 0
     while tries < N:

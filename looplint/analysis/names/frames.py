@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 
 _KEYWORDS = {"None": NONE, "True": Constant(True), "False": Constant(False)}
 _BUILTINS = frozenset(vars(builtins)) | {"exit", "quit"}
+_LONGEST_NUMBER = 1000  # digits. Python refuses to print one of 4,300
 _CONTAINERS = frozenset({cst.List, cst.Tuple, cst.Set, cst.Dict, cst.ListComp, cst.SetComp, cst.DictComp})
 
 
@@ -96,7 +97,7 @@ class Frame:
             return members.subscript(self.value(node.value), node)
         match node:
             case cst.Integer():  # `evaluated_value` leaves a reference cycle behind each time
-                return Constant(int(node.value, 0))
+                return Constant(int(node.value, 0)) if len(node.value) <= _LONGEST_NUMBER else DATA
             case cst.Float():
                 return Constant(float(node.value))
             case cst.Await(expression=inner) | cst.NamedExpr(value=inner) | cst.WithItem(item=inner):

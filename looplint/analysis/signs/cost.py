@@ -20,7 +20,9 @@ _ATTRIBUTE = re.compile(r"\s*\.(\w+)")
 _ALIAS = re.compile(r"\b(\w++) = (\w+)$", re.MULTILINE)
 _HANDED_ON = re.compile(r"[(,={%]\s*(\w++)(?![.(\[=])")
 _SHOWS = re.compile(r"""\b(?:str|repr|print|format|force_str|[gh]\w\wattr)\(|Serializer\(|\bf["']| % """)
-_FEW_ITEMS = re.compile(r"(?:range\(\d\)|[\[(](?!.*\bfor\b)(?:[^,*]++,){0,11}[^,*]*[\])]):\s*", re.DOTALL)
+_FEW_ITEMS = re.compile(
+    r"(?:range\(\d\)|[\[(](?!.*(?:\bfor\b|[\])]\.))(?:[^,*]++,){0,11}[^,*]*[\])]):\s*", re.DOTALL
+)
 _BEGINNINGS = (".objects.", ".query", "select(", "get_queryset(")
 _ENDS_AT_ONCE = re.compile(
     rf"\.objects\.(?:filter\([^()]*\)\s*\.)?{any_of(orms.GIVES_NUMBER | orms.GIVES_ROW | orms.WRITES_ROWS)}\("

@@ -21,13 +21,19 @@ _CALLED = re.compile(r"[ \t(\[{=,:+*|&<>-](?=\w)(?<!def )(?:(?:self|cls|[A-Z]\w*
 
 def find(source: SourceFile, owner: Entry | None = None) -> Iterator[Entry]:
     """Among the members of a class, or else of the module, and of the classes below."""
-    definitions = [each for each in (owner.members if owner else source.entries) if each.is_definition]
+    entries = owner.members if owner else source.entries
+    definitions = [each for each in entries if each.is_definition or _holds_a_function(source, each)]
     functions = [each for each in definitions if not each.members]
     if functions and (suspects := _suspects(source, owner, functions)):
         yield from filter(_Calls(source, owner, definitions).lead_back, suspects)
     for each in definitions:
         if each.members:
             yield from find(source, each)
+
+
+def _holds_a_function(source: SourceFile, statement: Entry) -> bool:
+    """As under an `if` or a `try`."""
+    return statement.last > statement.first and not statement.stand_in and "def " in source.text_of(statement)
 
 
 def _suspects(source: SourceFile, owner: Entry | None, functions: list[Entry]) -> list[Entry]:
@@ -40,13 +46,12 @@ def _suspects(source: SourceFile, owner: Entry | None, functions: list[Entry]) -
     return [
         each
         for each in functions
-        if each.names[0] in called or (may_nest and source.text_of(each).count("def ") != 1)
+        if not called.isdisjoint(each.names) or (may_nest and source.text_of(each).count("def ") != 1)
     ]
 
 
 def _is_called_or_nested(source: SourceFile, function: Entry) -> bool:
-    text, name = source.text_of(function), function.names[0]
-    return text.count("def ") != 1 or bool(source.index.calls(name))
+    return source.text_of(function).count("def ") != 1 or any(map(source.index.calls, function.names))
 
 
 class _Calls:
@@ -55,7 +60,7 @@ class _Calls:
     def __init__(self, source: SourceFile, owner: Entry | None, definitions: list[Entry]) -> None:
         self._source = source
         self._are_methods = owner is not None
-        self._named = {each.names[0]: each for each in definitions}
+        self._named = {name: each for each in definitions for name in each.names}
         self._called: dict[Entry, set[str]] = {}
 
     def lead_back(self, function: Entry) -> bool:

@@ -29,7 +29,10 @@ def may_block_a_task(code: Excerpt) -> bool:
 
 
 def may_keep_time(code: Excerpt) -> bool:
-    return may_repeat(code) and (".wait(" in code.text or may_sleep(code))
+    if not may_repeat(code):
+        return False
+    helpers = (each.source.plain_text_of(each.entry) for each in code.file.helpers_below_loops(code.entry))
+    return ".wait(" in code.text or may_sleep(code) or any(".wait(" in each for each in helpers)
 
 
 def may_be_a_worker(code: Excerpt) -> bool:

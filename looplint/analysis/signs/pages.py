@@ -56,6 +56,11 @@ def _callees(code: Excerpt) -> list[str]:
     return _texts(_called(code))
 
 
+def _below(code: Excerpt) -> list[str]:
+    """The same at any depth."""
+    return _texts(code.file.helpers_below_loops(code.entry))
+
+
 def _called(code: Excerpt) -> list[Sketch]:
     return [each for each in code.file.helpers_of_loops(code.entry) if each.entry is not code.entry]
 
@@ -133,7 +138,7 @@ def may_batch(code: Excerpt) -> bool:
     if not (tests or any(map(_may_test, _called(code)))):
         return False
     helpers = _callees(code)
-    if tests and any(_fills(tests, each) for each in (code.text, *helpers)):
+    if tests and (_fills(tests, code.text) or any(_fills(tests, each) for each in _below(code))):
         return True
     return any(
         _fills(tests, _on_shared(helper))
@@ -185,7 +190,7 @@ _QUERY = re.compile(rf"objects|query|filter|{any_of(paging.QUERY_METHODS | pagin
 _CHANGES = ("delete", "remove", "destroy", "purge", "update", "patch", "put", "edit", "modify", "save(")
 _SETS_ATTRIBUTE = re.compile(r"\.(?<!self\.)\w+ = ")
 _COUNTS = ("range", "count(", "+=", "aginator", "next_page_number", "next_num")
-_SUM = re.compile(r"= \S++ \+ ")
+_SUM = re.compile(r"= (?:min\((?:\S+, )?)?\S++ \+ ")
 
 
 def _counts(text: str) -> bool:
@@ -208,7 +213,7 @@ def may_shift(code: Excerpt) -> bool:
         return False
     # By name, since the scout does not follow a page to the methods of its rows.
     helpers = definitions_anywhere(code, CALLED.findall(text))
-    return _changes_rows(text) or any(map(_changes_rows, helpers))
+    return _changes_rows(text) or any(map(_changes_rows, helpers)) or any(map(_changes_rows, _below(code)))
 
 
 def _pages_itself(code: Excerpt, text: str) -> bool:
@@ -234,7 +239,7 @@ def _is_fed_pages(code: Excerpt) -> bool:
 
 # Empty pages
 
-_TOKENS = {each.token for each in paging.SPARSE_LISTINGS} | {"get_paginator"}
+_TOKENS = {each.token for each in paging.SPARSE_LISTINGS} | {"get_paginator("}
 
 
 def may_meet_empty_pages(code: Excerpt) -> bool:
@@ -243,5 +248,5 @@ def may_meet_empty_pages(code: Excerpt) -> bool:
         return False
     # A loop over data carries no token, so its helpers need no look.
     is_driven = code.has_while or "range(" in text or "count(" in text
-    whole = "\n".join([code.written, *(_callees(code) if is_driven else ())])
+    whole = "\n".join([code.text, *(_callees(code) if is_driven else ())])
     return any(token in whole for token in _TOKENS)

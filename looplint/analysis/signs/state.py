@@ -44,7 +44,7 @@ def _is_named_range(code: Excerpt, iterable: str) -> bool:
     return any(f"{name} = range(" in code.text for name in WORD.findall(iterable))
 
 
-_MOVED = re.compile(r"(?:^|[:;])[ \t]*(\w++) *(?:[-+*/]|//|<<|>>)?=(?!=)", re.MULTILINE)
+_MOVED = re.compile(r"(?:^|[:;])[ \t]*(\w++) *(?:[-+*/%|&^]|//|\*\*|<<|>>)?=(?!=)", re.MULTILINE)
 
 
 def may_step_counter(code: Excerpt) -> bool:
@@ -80,7 +80,7 @@ _NEIGHBOUR = re.compile(r"\b(\w++) = (\w++) \+ \d")
 _RELATION = re.compile(r"[<>]|!=|==| = len\(")
 _GIVEN = re.compile(r"(?: \+ \d)?[,)]")
 _LENGTH = re.compile(r"^([\w, \t]++)= .*len\(", re.MULTILINE)
-_STEPPED = re.compile(r"(?<![\w.])([\w.]++) *[-+]?= ")
+_STEPPED = re.compile(r"(?<![\w.])([\w.]++) [-+*/]*= ")
 _INDEX = re.compile(r"[\w\]]\[([\w.]+)(?: *[-+] *\d+)?\]")
 
 

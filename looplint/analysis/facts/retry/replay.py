@@ -5,6 +5,7 @@ A test that these settle is followed one way, and any other test both ways.
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import field
 from typing import TYPE_CHECKING, NamedTuple
@@ -122,7 +123,8 @@ class Replay:
 
 
 def _amount(value: Known) -> float:
-    return value if isinstance(value, int | float) else -1
+    """Bounded, since a vast integer cannot be added to a float."""
+    return max(min(value, sys.maxsize), -sys.maxsize) if isinstance(value, int | float) else -1
 
 
 def _progress(state: State) -> tuple[int, float]:
