@@ -42,7 +42,7 @@ MODEL_SIGNS = (
     "django.db",
     "Column(",
     "Mapped[",
-    "elationship(",
+    "elationship",
     "peewee",
     "tortoise",
     "on_delete",

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from looplint.caching import cached_property
 from looplint.source.file import SourceFile
+from looplint.source.index import defines
 from looplint.source.outline import Entry, leaves
 
 if TYPE_CHECKING:
@@ -30,7 +31,11 @@ class Part(NamedTuple):
 
     @property
     def is_callable(self) -> bool:
-        return self.entry.is_definition and self.name in self.entry.names
+        """A function under an `if` is, too."""
+        entry = self.entry
+        return self.name in entry.names and (
+            entry.is_definition or defines(self.source.text_of(entry), self.name)
+        )
 
 
 _Named = tuple[str, Part]

@@ -50,7 +50,7 @@ def _is_more_than_data(code: Excerpt, loop: LoopText) -> bool:
     may_fail = any(map(loop.body.__contains__, _FAILING_WORDS)) and _FAILS.search(loop.body)
     if may_fail and (is_range or any(map((loop.header + loop.body).lower().__contains__, _TRYING_AGAIN))):
         return True
-    return bool(_JUMP.search(loop.body)) and (is_range or _is_stepped_and_set(loop.body))
+    return (bool(_JUMP.search(loop.body)) or may_sleep(code)) and (is_range or _is_stepped_and_set(loop.body))
 
 
 @once
@@ -83,6 +83,11 @@ def may_query(code: Excerpt) -> bool:
 
 def may_sleep(code: Excerpt) -> bool:
     return Prospect.SLEEPS in code.prospects
+
+
+def helpers_speak_of(code: Excerpt, word: str) -> bool:
+    """Those below its loops."""
+    return any(word in each.source.text_of(each.entry) for each in code.file.helpers_below_loops(code.entry))
 
 
 def is_run_once(source: SourceFile) -> bool:

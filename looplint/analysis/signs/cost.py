@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from looplint.analysis.signs.common import may_query
+from looplint.analysis.signs.common import helpers_speak_of, may_query
 from looplint.analysis.signs.excerpt import Excerpt, LoopText, once
 from looplint.analysis.signs.loop_text import CLAUSE, WORD, any_of, body_of, clauses_of, is_followed, mentions
 from looplint.libraries import orms
@@ -19,7 +19,9 @@ _BRACKET = re.compile(r"\(")
 _ATTRIBUTE = re.compile(r"\s*\.(\w+)")
 _ALIAS = re.compile(r"\b(\w++) = (\w+)$", re.MULTILINE)
 _HANDED_ON = re.compile(r"[(,={%]\s*(\w++)(?![.(\[=])")
-_SHOWS = re.compile(r"""\b(?:str|repr|print|format|force_str|[gh]\w\wattr)\(|Serializer\(|\bf["']| % """)
+_SHOWS = re.compile(
+    r"""\b(?:str|repr|print|format|force_str|[gh]\w\wattr)\(|Serializer\(|\)\.data\b|\bf["']| % """
+)
 _FEW_ITEMS = re.compile(
     r"(?:range\(\d\)|[\[(](?!.*(?:\bfor\b|[\])]\.))(?:[^,*]++,){0,11}[^,*]*[\])]):\s*", re.DOTALL
 )
@@ -68,7 +70,14 @@ def _uses_its_item(code: Excerpt, loop: LoopText) -> bool:
 
 @once
 def _changes_loading(code: Excerpt) -> bool:
-    return any(word in code.text and is_followed(word, _BRACKET, code.text) for word in _CHANGING_LOADING)
+    aliases = (
+        name
+        for name, imports in code.file.catalogue.renamed.items()
+        for each in imports
+        if each.endswith(_CHANGING_LOADING)
+    )
+    words = (*_CHANGING_LOADING, *aliases)
+    return any(word in code.text and is_followed(word, _BRACKET, code.text) for word in words)
 
 
 def _uses_of_item(loop: LoopText) -> tuple[list[str], bool]:
@@ -90,7 +99,9 @@ def _may_touch_more(code: Excerpt, loop: LoopText, caller: Excerpt | None = None
     attributes, is_handed_on = _uses_of_item(loop)
     if any(name.endswith("_set") or _may_load(caller or code, name) for name in attributes):
         return True
-    return is_handed_on and bool(_SHOWS.search(body_of(loop)) or code.file.helpers_of_loops(code.entry))
+    if is_handed_on and (_SHOWS.search(body_of(loop)) or code.file.helpers_of_loops(code.entry)):
+        return True
+    return bool(attributes) and helpers_speak_of(code, ".commit")
 
 
 def _may_load(code: Excerpt, attribute: str) -> bool:
@@ -110,7 +121,9 @@ def may_list_rows(code: Excerpt) -> bool:
 def _may_serialize(code: Excerpt) -> bool:
     """A function that serializes a list, a serializer's method, or a view, judged at its first member."""
     text, view = code.source.text, code.classes[-1] if code.classes else None
-    if code.entry.is_definition and "many" in code.written and "many=True" in code.text:
+    if "many" in code.written and "many=True" in code.text:
+        return True
+    if "erializer" in code.written and code.hides_definitions:
         return True
     if view is None:
         return False
@@ -126,9 +139,7 @@ def _may_serialize(code: Excerpt) -> bool:
 
 
 def _may_hand_rows_over(code: Excerpt) -> bool:
-    if not (
-        code.entry.is_definition and code.source.index.has_code(*_BEGINNINGS) and _may_hand_over(code.written)
-    ):
+    if not (code.source.index.has_code(*_BEGINNINGS) and _may_hand_over(code.written)):
         return False
     if _may_map(code) or (
         "lambda" in code.written and any(_may_load(code, name) for name in _KEY.findall(code.text))

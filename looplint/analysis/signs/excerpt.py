@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from looplint.analysis.signs.prospects import Prospects
     from looplint.source.outline import Entry
 
+_INNER_CLASS = re.compile(r"\n[ \t]++class \w+ *[(:\[]")
+_INNER_DEFINITION = re.compile(r"\n[ \t]++(?:class|def|async def) \w+ *[(:\[]")
 _Answer = TypeVar("_Answer")
 
 
@@ -39,6 +42,13 @@ class Excerpt:
         if entry.is_definition or (self.classes and self.classes[-1].members[0] is entry):
             return True
         return entry.last > entry.first and ("def" in self.written or "class" in self.written)
+
+    @property
+    def hides_definitions(self) -> bool:
+        """A class in a function, or anything defined under an `if`: the outline lacks these."""
+        if self.entry.is_definition:
+            return "class " in self.written and bool(_INNER_CLASS.search(self.written))
+        return self.entry.last > self.entry.first and bool(_INNER_DEFINITION.search(self.written))
 
     @cached_property
     def written(self) -> str:

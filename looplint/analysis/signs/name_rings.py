@@ -51,7 +51,8 @@ def _suspects(source: SourceFile, owner: Entry | None, functions: list[Entry]) -
 
 
 def _is_called_or_nested(source: SourceFile, function: Entry) -> bool:
-    return source.text_of(function).count("def ") != 1 or any(map(source.index.calls, function.names))
+    is_alone = function.is_definition and source.text_of(function).count("def ") == 1
+    return not is_alone or any(map(source.index.calls, function.names))
 
 
 class _Calls:

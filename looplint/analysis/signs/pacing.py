@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from looplint.analysis.scout.idioms import Prospect
-from looplint.analysis.signs.common import may_repeat, may_sleep
+from looplint.analysis.signs.common import helpers_speak_of, may_repeat, may_sleep
 from looplint.analysis.signs.excerpt import Excerpt
 from looplint.libraries import waiting
 
@@ -29,10 +29,7 @@ def may_block_a_task(code: Excerpt) -> bool:
 
 
 def may_keep_time(code: Excerpt) -> bool:
-    if not may_repeat(code):
-        return False
-    helpers = (each.source.plain_text_of(each.entry) for each in code.file.helpers_below_loops(code.entry))
-    return ".wait(" in code.text or may_sleep(code) or any(".wait(" in each for each in helpers)
+    return may_repeat(code) and (".wait(" in code.text or may_sleep(code) or helpers_speak_of(code, "wait"))
 
 
 def may_be_a_worker(code: Excerpt) -> bool:

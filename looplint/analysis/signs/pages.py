@@ -53,16 +53,7 @@ def _texts(helpers: Iterable[Sketch]) -> list[str]:
 @once
 def _callees(code: Excerpt) -> list[str]:
     """The text of the project's other functions that its loops may call."""
-    return _texts(_called(code))
-
-
-def _below(code: Excerpt) -> list[str]:
-    """The same at any depth."""
-    return _texts(code.file.helpers_below_loops(code.entry))
-
-
-def _called(code: Excerpt) -> list[Sketch]:
-    return [each for each in code.file.helpers_of_loops(code.entry) if each.entry is not code.entry]
+    return _texts(each for each in code.file.helpers_of_loops(code.entry) if each.entry is not code.entry)
 
 
 # Batches
@@ -82,6 +73,7 @@ _GATHERS = (".append(", ".add(", ".extend(", ".update(", "] = ", "+= [", '= ""',
 _STAGERS = [f".{name}(" for name in paging.STAGERS]
 _BULK_WRITE = re.compile(rf"\.{any_of(paging.BULK_WRITES)}\(")
 _EXECUTES_VALUES = re.compile(r"execute_values\(")
+_ARGUMENT = re.compile(r"[( =](\w++)(?=[,)])")
 _LOCAL = re.compile(r" (\w++) = (?!self\.)")
 _APPENDED = re.compile(r"\b(\w++)(?:\.(?:append|extend)\(| \+= )")
 
@@ -130,15 +122,17 @@ def may_batch(code: Excerpt) -> bool:
     text = _statements(code)
     if not text:
         return False
-    stores = (pattern.search(text) for pattern in (_BULK_WRITE, _EXECUTES_VALUES))
-    if any(_is_kept_across_passes(text, each.start()) for each in stores if each):
+    if any(_stores_what_it_keeps(code, loop.body) for loop in code.loops if loop.kind != "comprehension"):
         return True
     text = "\n".join([text, *inner_functions(code)])
     tests = _tests(text)
-    if not (tests or any(map(_may_test, _called(code)))):
+    below = code.file.helpers_below_loops(code.entry)
+    if not (tests or any(map(_may_test, below))):
         return False
-    helpers = _callees(code)
-    if tests and (_fills(tests, code.text) or any(_fills(tests, each) for each in _below(code))):
+    helpers = _texts(each for each in below if each.entry is not code.entry)
+    if tests and any(_fills(tests, each) for each in (code.text, *helpers)):
+        return True
+    if tests and not tests.measured.isdisjoint(_given_to_gatherers(code, text)):
         return True
     return any(
         _fills(tests, _on_shared(helper))
@@ -157,8 +151,15 @@ def _on_shared(function: str) -> str:
     return "\n".join(line for line in function.split("\n") if own.isdisjoint(WORD.findall(line)[:1]))
 
 
-def _is_kept_across_passes(text: str, stored: int) -> bool:
-    return any(name in text[stored:] and f"{name} = " not in text for name in _APPENDED.findall(text))
+def _stores_what_it_keeps(code: Excerpt, body: str) -> bool:
+    store = _BULK_WRITE.search(body) or _EXECUTES_VALUES.search(body)
+    filled = _APPENDED.findall(body) + _given_to_gatherers(code, body) if store else ()
+    return any(store and name in body[store.start() :] and f"{name} = " not in body for name in filled)
+
+
+def _given_to_gatherers(code: Excerpt, text: str) -> list[str]:
+    """The arguments in a text, if some helper adds to a collection."""
+    return _ARGUMENT.findall(text) if any(map(_APPENDED.search, _callees(code))) else []
 
 
 def measures_or_counts(file: Prospects) -> bool:
@@ -166,7 +167,7 @@ def measures_or_counts(file: Prospects) -> bool:
 
 
 def may_batch_on_self(code: Excerpt) -> bool:
-    if not code.classes:
+    if not (code.classes or code.hides_definitions):
         return False
     if not ("+=" in code.written or is_written("len(self.", code.written)) or "if" not in code.written:
         return False
@@ -213,7 +214,9 @@ def may_shift(code: Excerpt) -> bool:
         return False
     # By name, since the scout does not follow a page to the methods of its rows.
     helpers = definitions_anywhere(code, CALLED.findall(text))
-    return _changes_rows(text) or any(map(_changes_rows, helpers)) or any(map(_changes_rows, _below(code)))
+    if _changes_rows(text) or any(map(_changes_rows, helpers)):
+        return True
+    return any(map(_changes_rows, _texts(code.file.helpers_below_loops(code.entry))))
 
 
 def _pages_itself(code: Excerpt, text: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 
-from looplint.analysis.signs.common import may_repeat, may_sleep
+from looplint.analysis.signs.common import helpers_speak_of, may_repeat, may_sleep
 from looplint.analysis.signs.excerpt import Excerpt, LoopText, once
 from looplint.analysis.signs.loop_text import any_of
 from looplint.libraries import network
@@ -52,7 +52,7 @@ def _keeps_turns(code: Excerpt) -> bool:
 def may_retry(code: Excerpt) -> bool:
     return any(
         _FAILS.search(loop.header + loop.body)
-        or (_COUNTS_TRIES.search(loop.header.lower()) and _waits(loop.body))
+        or (_COUNTS_TRIES.search(loop.header.lower()) and (_waits(loop.body) or may_sleep(code)))
         for loop in _repeaters(code)
     )
 
@@ -64,7 +64,7 @@ def may_resend(code: Excerpt) -> bool:
 def may_pause(code: Excerpt) -> bool:
     loops = _repeaters(code)
     return any(_waits(loop.header + loop.body) for loop in loops) or (
-        bool(loops) and may_repeat(code) and may_sleep(code)
+        bool(loops) and (may_sleep(code) or (may_repeat(code) and helpers_speak_of(code, ".wait")))
     )
 
 

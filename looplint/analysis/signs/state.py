@@ -63,7 +63,7 @@ def may_overrun(code: Excerpt) -> bool:
     ):
         return True
     for name, iterable, body in _counters(code):
-        if any(name in pair and any(map(str.isdigit, pair)) for pair in _AHEAD.findall(body)):
+        if any(name in pair for pair in _ahead(body)) or any(map(_ahead, _helpers_given(code, name, body))):
             return True
         is_odd = (
             _PAST_THE_END.search(iterable) or f"{name} +" in body or re.search(r"= len\(.*\) *\+", code.text)
@@ -96,11 +96,22 @@ def _is_stepped_index(code: Excerpt, loop: LoopText) -> bool:
     return False
 
 
+def _ahead(text: str) -> list[tuple[str, str]]:
+    return [pair for pair in _AHEAD.findall(text) if any(map(str.isdigit, pair))]
+
+
 def _is_used_by_helper(code: Excerpt, index: str, text: str) -> bool:
-    is_shared = "." in index
-    lines = "\n".join(line for line in text.split("\n") if is_shared or is_followed(index, _GIVEN, line))
-    helpers = (each for name in set(CALLED.findall(lines)) for each in definitions(code, name))
-    return any(f"[{index}" in each if is_shared else _INDEX.search(each) for each in helpers)
+    if "." in index and any(f"[{index}" in each for each in _helpers(code, text)):
+        return True
+    return any(map(_INDEX.search, _helpers_given(code, index, text)))
+
+
+def _helpers_given(code: Excerpt, index: str, text: str) -> Iterator[str]:
+    return _helpers(code, "\n".join(line for line in text.split("\n") if is_followed(index, _GIVEN, line)))
+
+
+def _helpers(code: Excerpt, text: str) -> Iterator[str]:
+    return (each for name in set(CALLED.findall(text)) for each in definitions(code, name))
 
 
 # A closure that reads the variables of a pass

@@ -55,7 +55,9 @@ class _Deed:
                 fresh = {each for each in source.entries_at(entries, lines) if self._fits(source, each)}
                 while fresh:
                     found |= fresh
-                    names = {name for entry in fresh if entry.is_definition for name in entry.names}
+                    names = {
+                        name for entry in fresh if "def " in source.text_of(entry) for name in entry.names
+                    }
                     lines = source.index.mentions(*names - {"__init__"})
                     fresh = set(source.entries_at(entries, lines)) - found
             self._doers[source] = frozenset(found)
