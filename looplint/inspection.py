@@ -61,8 +61,7 @@ def _faults(module: Module, rules: list[Rule], obey_signs: bool) -> Iterator[_Fo
     loop_signs = dict.fromkeys(rule.loop_sign for rule, _ in loop_checks)
     for code in module.excerpts(only_with_loops=not definition_checks):
         if code.entry.loops:
-            by_signs = obey_signs and not code.hides_definitions
-            shown = [sign for sign in loop_signs if not by_signs or sign is None or sign(code)]
+            shown = [sign for sign in loop_signs if not obey_signs or sign is None or sign(code)]
             asked = [(rule, check) for rule, check in loop_checks if rule.loop_sign in shown] if shown else ()
             for loop in module.loops(code) if asked else ():
                 for rule, check in asked:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
+from looplint.analysis.signs.name_rings import DEFINED
 from looplint.caching import cached_property
 from looplint.source.file import SourceFile
 from looplint.source.index import defines
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from looplint.analysis.project import Project
 
 _CLASS_NAME = re.compile(r"[A-Z](?<!\w.)\w*")
+_CLASS = re.compile(r"class(?<=[ \t]class) \w+ *[(:\[]")
 _ATTRIBUTE = re.compile(r"\.(\w+)")
 _WORD = re.compile(r"\w+")
 # A re-export or a base class uses up one step, and a class that is merely mentioned uses up more.
@@ -31,11 +33,10 @@ class Part(NamedTuple):
 
     @property
     def is_callable(self) -> bool:
-        """A function under an `if` is, too."""
-        entry = self.entry
-        return self.name in entry.names and (
-            entry.is_definition or defines(self.source.text_of(entry), self.name)
-        )
+        """A function that the outline lacks is, too."""
+        if self.entry.is_definition and self.name in self.entry.names:
+            return True
+        return defines(self.source.text_of(self.entry), self.name)
 
 
 _Named = tuple[str, Part]
@@ -92,7 +93,14 @@ class Catalogue:
         entries = list(self._source.entries)
         for entry in entries:
             entries += entry.members
-        return {name for entry in entries for name in entry.names}
+        return {name for entry in entries for name in entry.names}.union(*self.hidden.values())
+
+    @cached_property
+    def hidden(self) -> dict[Entry, list[str]]:
+        """The methods of the classes that stand in a function or under an `if`, which the outline lacks."""
+        source, lines = self._source, self._source.index.lines_matching(_CLASS)
+        holders = source.entries_at(self.leaves, lines)
+        return {each: DEFINED.findall(source.text_of(each)) for each in holders}
 
     def defining(self, name: str) -> list[Entry]:
         """The entries of this file that bind a name, in a class too. A class brings its `__init__`."""
@@ -106,6 +114,9 @@ class Catalogue:
             pending += entry.members
             for name in entry.names:
                 found[name] += [entry, *(each for each in entry.members if "__init__" in each.names)]
+        for entry, names in self.hidden.items():
+            for name in names:
+                found[name].append(entry)
         return found
 
     def parts_named(self, names: set[str]) -> Iterator[Part]:
@@ -145,6 +156,8 @@ class Catalogue:
     def _inside(self, entry: Entry) -> Iterator[_Named]:
         for name in self._assigned.get(entry, ()):
             yield name.lstrip("."), Part(self._source, entry, name, name[0] == ".")
+        for name in self.hidden.get(entry, ()):
+            yield name, Part(self._source, entry, name, is_member=True)
         yield from self._defined(entry.members, is_member=True)
 
     @cached_property

@@ -17,8 +17,8 @@ _GIVERS_OF_TURNS = tuple(f"{name}(" for name in "count cycle repeat bounded atte
 _UNTIL_SENTINEL = re.compile(r"\biter\((?![\w.]+(?:\(\))?\))")
 _KEPT_RANGE = re.compile(r"= (?!.*\bfor\b).*range\(")
 _FAILING_WORDS = ("try", "suppress", "status", "ok")  # far quicker to rule out than the pattern
-_FAILS = re.compile(r"try\b|suppress\b|status\b|status_code\b|\.ok\b|[ (\"']ok\b")
-_TRYING_AGAIN = ("sleep", "retry", "retri", "tries", "attempt", "fail")
+_FAILS = re.compile(r"try:|suppress\b|status\b|status_code\b|\.ok\b|[ (\"']ok\b")
+_TRYING_AGAIN = re.compile(r"sleep|retry|retri|tries(?<!entries)|attempt|fail")
 _STEPPED = re.compile(r"\b(\w++)(?:\]? ?[-+*]=| = (?:min\()?(?:self\.)?\1 [-+*])|\] ?[-+*]=")
 _STEPS = ("+", "-", "*")
 _JUMP = re.compile(r"break\b|raise\b|return\b|sleep\b")
@@ -48,7 +48,7 @@ def _is_more_than_data(code: Excerpt, loop: LoopText) -> bool:
     if is_range and _WITHOUT_END_OR_PAGED.search(code.text):
         return True
     may_fail = any(map(loop.body.__contains__, _FAILING_WORDS)) and _FAILS.search(loop.body)
-    if may_fail and (is_range or any(map((loop.header + loop.body).lower().__contains__, _TRYING_AGAIN))):
+    if may_fail and (is_range or _TRYING_AGAIN.search((loop.header + loop.body).lower())):
         return True
     return (bool(_JUMP.search(loop.body)) or may_sleep(code)) and (is_range or _is_stepped_and_set(loop.body))
 

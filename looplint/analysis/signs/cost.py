@@ -123,7 +123,7 @@ def _may_serialize(code: Excerpt) -> bool:
     text, view = code.source.text, code.classes[-1] if code.classes else None
     if "many" in code.written and "many=True" in code.text:
         return True
-    if "erializer" in code.written and code.hides_definitions:
+    if "erializer" in code.written and code.holds_a_class:
         return True
     if view is None:
         return False

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -14,8 +13,6 @@ if TYPE_CHECKING:
     from looplint.analysis.signs.prospects import Prospects
     from looplint.source.outline import Entry
 
-_INNER_CLASS = re.compile(r"\n[ \t]++class \w+ *[(:\[]")
-_INNER_DEFINITION = re.compile(r"\n[ \t]++(?:class|def|async def) \w+ *[(:\[]")
 _Answer = TypeVar("_Answer")
 
 
@@ -44,11 +41,9 @@ class Excerpt:
         return entry.last > entry.first and ("def" in self.written or "class" in self.written)
 
     @property
-    def hides_definitions(self) -> bool:
-        """A class in a function, or anything defined under an `if`: the outline lacks these."""
-        if self.entry.is_definition:
-            return "class " in self.written and bool(_INNER_CLASS.search(self.written))
-        return self.entry.last > self.entry.first and bool(_INNER_DEFINITION.search(self.written))
+    def holds_a_class(self) -> bool:
+        """In a function or under an `if`, where the outline does not list its members."""
+        return "class " in self.written and self.entry in self.file.catalogue.hidden
 
     @cached_property
     def written(self) -> str:

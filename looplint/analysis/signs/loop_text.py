@@ -55,4 +55,8 @@ def definitions(code: Excerpt, name: str) -> Iterator[str]:
 def definitions_anywhere(code: Excerpt, names: Iterable[str]) -> Iterator[str]:
     """The same in any file within reach, for any of some names."""
     parts = code.file.catalogue.parts_named(set(names))
-    return (part.source.plain_text_of(part.entry) for part in parts if part.name in part.entry.names)
+    return (
+        part.source.plain_text_of(part.entry)
+        for part in parts
+        if part.name in part.entry.names or part.is_callable
+    )

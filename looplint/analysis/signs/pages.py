@@ -71,6 +71,7 @@ _FILLS = re.compile(
 )
 _GATHERS = (".append(", ".add(", ".extend(", ".update(", "] = ", "+= [", '= ""', "= ''")
 _STAGERS = [f".{name}(" for name in paging.STAGERS]
+_FILLING_WORDS = ("append", "add", "extend", "insert", "update", "setdefault", "+=", "|=", *paging.STAGERS)
 _BULK_WRITE = re.compile(rf"\.{any_of(paging.BULK_WRITES)}\(")
 _EXECUTES_VALUES = re.compile(r"execute_values\(")
 _ARGUMENT = re.compile(r"[( =](\w++)(?=[,)])")
@@ -94,7 +95,12 @@ def _tests(text: str) -> _Tests | None:
 
 def _may_test(helper: Sketch) -> bool:
     written = helper.source.text_of(helper.entry)
-    return "len" in written or "+=" in written or "%" in written
+    return is_written("len(", written) or "+=" in written or "%" in written
+
+
+def _may_fill(helper: Sketch) -> bool:
+    written = helper.source.text_of(helper.entry)
+    return any(map(written.__contains__, _FILLING_WORDS))
 
 
 def _stepped(text: str) -> set[str]:
@@ -127,18 +133,29 @@ def may_batch(code: Excerpt) -> bool:
     text = "\n".join([text, *inner_functions(code)])
     tests = _tests(text)
     below = code.file.helpers_below_loops(code.entry)
-    if not (tests or any(map(_may_test, below))):
-        return False
-    helpers = _texts(each for each in below if each.entry is not code.entry)
-    if tests and any(_fills(tests, each) for each in (code.text, *helpers)):
-        return True
-    if tests and not tests.measured.isdisjoint(_given_to_gatherers(code, text)):
-        return True
+    if tests:
+        fillers = (code.text, *_texts(filter(_may_fill, below)))
+        if any(_fills(tests, each) for each in fillers):
+            return True
+        if not tests.measured.isdisjoint(_given_to_gatherers(code, text)):
+            return True
+    called = code.file.helpers_of_loops(code.entry)
+    testers = (
+        each
+        for each in below
+        if each.entry is not code.entry and _may_test(each) and (each in called or _may_fill(each))
+    )
     return any(
-        _fills(tests, _on_shared(helper))
-        or (not tests.is_counted and any(_fills(tests, each) for each in (text, *map(_on_shared, helpers))))
-        for helper in helpers
-        if (tests := _tests(helper))
+        _is_filled(code, text, helper, tests) for helper in _texts(testers) if (tests := _tests(helper))
+    )
+
+
+def _is_filled(code: Excerpt, text: str, helper: str, tests: _Tests) -> bool:
+    """What a helper tests: by the helper itself, or by the loop that calls it."""
+    if _fills(tests, _on_shared(helper)):
+        return True
+    return not tests.is_counted and any(
+        _fills(tests, each) for each in (text, *map(_on_shared, _callees(code)))
     )
 
 
@@ -167,7 +184,7 @@ def measures_or_counts(file: Prospects) -> bool:
 
 
 def may_batch_on_self(code: Excerpt) -> bool:
-    if not (code.classes or code.hides_definitions):
+    if not (code.classes or code.holds_a_class):
         return False
     if not ("+=" in code.written or is_written("len(self.", code.written)) or "if" not in code.written:
         return False

@@ -11,7 +11,7 @@ _FAILS = re.compile(
     r"\b(?:try|suppress|status|status_code|code|getcode|ok|is_success)\b"
     rf"|[\"'](?:error|success|retry_after|Unprocessed|Failed|{any_of(network.STATUS_KEYS)})"
 )
-_COUNTS_TRIES = re.compile(r"try|tries|attempt|reconnects")
+_COUNTS_TRIES = re.compile(r"tr(?<!entr)(?:y|ies)|attempt|reconnects")
 _GIVES_TURNS = re.compile(
     r"for _\w* in\b|in [(\[]|range\(|count\(|cycle\(|repeat\(|iter\(|bounded\(|poll\(|every\("
 )
