@@ -10,17 +10,14 @@ from array import array
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from itertools import accumulate, islice, repeat
 from operator import add
 
 from looplint.caching import cached_property
+from looplint.source.loose import GAP, is_written, members_called
 
 _IN_A_WORD = re.compile(r"\w")
-GAP = r"(?:[\s\\]++|#.*){0,12}+"  # what a layout may put between two tokens
-_TOKEN = re.compile(r"\w+|\+=|\S")
 _OPENS = re.compile(rf"{GAP}\(")
-_MEMBER_CALL = re.compile(rf"{GAP}\.{GAP}(\w++){GAP}\(")
 _SHARED = re.compile(r"(?:global|nonlocal) +([\w, ]+)")
 _ASSIGNED_ATTRIBUTE = re.compile(
     r"\.(\w++)[ \t\\\n]*+(?=(?:[-+*/|&]?|[,:][^=\n(]{0,200}+|(?:,[\s\w.,]{0,400}+)?\) *)=(?!=))"
@@ -151,33 +148,3 @@ class TextIndex:
                 or (position and _IN_A_WORD.match(text, position - 1))
             )
         )
-
-
-@lru_cache(maxsize=256)
-def loosely(code: str) -> re.Pattern[str]:
-    """A dot at its start is looked back at, since a pattern that starts with a word is found far sooner."""
-    first, *rest = map(re.escape, _TOKEN.findall(code.lstrip(".")))
-    return re.compile(GAP.join([rf"{first}(?<=\.{first})" if code[0] == "." else first, *rest]))
-
-
-def is_written(code: str, text: str) -> bool:
-    """In any layout. Its first word is looked for first, which is several times quicker."""
-    word = _first_word(code)
-    start = text.find(word)
-    return start >= 0 and (word == code or bool(loosely(code).search(text, start)))
-
-
-@lru_cache(maxsize=256)
-def _first_word(code: str) -> str:
-    return str(_TOKEN.findall(code.lstrip("."))[0])
-
-
-def members_called(text: str, owner: str) -> set[str]:
-    # Compiling a pattern for each plain name would cost more than the search.
-    tails = loosely(owner).split(text) if "." in owner else text.split(owner)
-    return {each[1] for each in map(_MEMBER_CALL.match, tails[1:]) if each}
-
-
-def defines(text: str, function: str) -> bool:
-    """Whether some code seems to, with type parameters or without."""
-    return f"def {function}(" in text or f"def {function}[" in text

@@ -28,8 +28,8 @@ def plain_lines(lines: Sequence[str]) -> list[str]:
     code = "".join(parts)
     rows = list(map(str.rstrip, code.split("\n")))
     for first, end in _continued(code):
-        if len(joined := _joined(rows[first:end])) < _LONGEST_LINE:
-            rows[first:end] = [joined, *[""] * (end - first - 1)]
+        if sum(map(len, map(str.lstrip, rows[first:end]))) < _LONGEST_LINE:
+            rows[first:end] = [_joined(rows[first:end]), *[""] * (end - first - 1)]
     for place in range(len(rows)) if "\f" in code else unusual_lines(rows):
         rows[place] = _respaced(rows[place])
     return _with_strings("\r".join(rows), strings).split("\r")

@@ -13,7 +13,7 @@ from typing import Any
 from looplint.caching import cached_property
 from looplint.deferred import dataclass
 from looplint.source.disk import Survey
-from looplint.source.index import GAP, loosely
+from looplint.source.loose import GAP, loosely
 from looplint.source.roots import Folders, child
 
 _SKIPPED = frozenset("site-packages node_modules __pycache__ venv build dist migrations tests locale".split())

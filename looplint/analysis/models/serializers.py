@@ -17,7 +17,7 @@ from looplint.analysis.names.scopes import Bound, Scope
 from looplint.analysis.names.values import Class, External, Function, Instance, name_of
 from looplint.deferred import dataclass
 from looplint.libraries import orms
-from looplint.source.index import GAP, loosely
+from looplint.source.loose import GAP, loosely
 from looplint.source.syntax import argument, last_name, literal_text, texts_in, unpack, walk
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from looplint.analysis.signs.name_rings import DEFINED
 from looplint.caching import cached_property
 from looplint.source.file import SourceFile
-from looplint.source.index import defines
+from looplint.source.loose import defines
 from looplint.source.outline import Entry, leaves
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from looplint.analysis.signs.common import helpers_speak_of, may_query
 from looplint.analysis.signs.excerpt import Excerpt, LoopText, once
 from looplint.analysis.signs.loop_text import CLAUSE, WORD, any_of, body_of, clauses_of, is_followed, mentions
 from looplint.libraries import orms
-from looplint.source.index import is_written, loosely
+from looplint.source.loose import is_written, loosely
 
 if TYPE_CHECKING:
     from looplint.analysis.signs.prospects import Prospects

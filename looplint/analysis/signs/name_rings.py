@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from looplint.analysis.scout.rings import MAX_PARTNERS
-from looplint.source.index import members_called
+from looplint.source.loose import members_called
 
 if TYPE_CHECKING:
     from looplint.source.file import SourceFile

@@ -20,7 +20,7 @@ from looplint.analysis.signs.loop_text import (
     is_followed,
 )
 from looplint.libraries import paging
-from looplint.source.index import is_written
+from looplint.source.loose import is_written
 
 if TYPE_CHECKING:  # a run from the cache loads the signs, and must not load LibCST
     from looplint.analysis.scout.sketches import Sketch

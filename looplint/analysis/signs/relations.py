@@ -3,7 +3,8 @@
 import re
 
 from looplint.source.disk import Survey
-from looplint.source.index import GAP, TextIndex
+from looplint.source.index import TextIndex
+from looplint.source.loose import GAP
 from looplint.source.roots import Folders
 
 _KINDS = ("Key", "ToOneField", "ToManyField", "elationship", "Relation")

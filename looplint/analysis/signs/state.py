@@ -23,7 +23,7 @@ from looplint.analysis.signs.loop_text import (
     mentions,
 )
 from looplint.libraries import iteration
-from looplint.source.index import defines
+from looplint.source.loose import defines
 
 # A counter that is assigned to, or used as an index
 

@@ -27,7 +27,7 @@ from looplint.analysis.names import usage
 from looplint.caching import cached_property
 from looplint.deferred import dataclass
 from looplint.libraries import iteration
-from looplint.source.index import GAP
+from looplint.source.loose import GAP
 from looplint.source.syntax import code_of, dotted_name, last_name, walk
 
 if TYPE_CHECKING:
