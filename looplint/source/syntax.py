@@ -24,6 +24,7 @@ _NOT_NODES = frozenset({type(None), str, cst.MaybeSentinel})
 _LEAVES = frozenset({cst.Name, cst.BaseNumber, cst.SimpleString, cst.FormattedStringText})
 _TEXTS = frozenset({cst.SimpleString, cst.FormattedString, cst.TemplatedString, cst.ConcatenatedString})
 _FIXED_PARTS = (cst.FormattedStringText, cst.TemplatedStringText)
+_OPERATIONS = frozenset({cst.BinaryOperation, cst.BooleanOperation, cst.IfExp, cst.NamedExpr})
 _LONGEST_QUOTE = 48
 _PRINTER = cst.Module(body=[])
 
@@ -163,7 +164,7 @@ def texts_in(node: cst.CSTNode | None) -> list[str]:
 def quote(node: cst.CSTNode) -> str:
     """The user's own code, short enough for a message."""
     text = code_of(node)
-    if len(text) > _LONGEST_QUOTE or "#" in text:
+    if len(text) > _LONGEST_QUOTE:
         text = _without_arguments(node)
     return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
 
@@ -179,7 +180,12 @@ def _without_arguments(node: cst.CSTNode) -> str:
         case cst.Call():
             return _without_arguments(node.func) + ("(...)" if node.args else "()")
         case cst.Attribute():
-            return f"{_without_arguments(node.value)}.{node.attr.value}"
+            owner = _without_arguments(node.value)
+            return (
+                f"({owner}).{node.attr.value}"
+                if type(node.value) in _OPERATIONS
+                else f"{owner}.{node.attr.value}"
+            )
         case cst.Await():
             return _without_arguments(node.expression)
     return code_of(node)

@@ -1,6 +1,8 @@
+import libcst as cst
 import pytest
 
 from looplint.source.plain import plain_code, plain_lines
+from looplint.source.syntax import quote, quote_call
 
 
 def plain(text):
@@ -51,3 +53,8 @@ def test_a_long_table_keeps_its_lines():
 )
 def test_quoted_code_keeps_its_meaning(written, expected):
     assert plain_code(written) == expected
+
+
+def test_a_message_quotes_code_without_its_comments_and_with_the_brackets_that_it_needs():
+    call = cst.parse_expression("(folder / name).open(  # why\n    'rb',\n)")
+    assert (quote(call), quote_call(call)) == ("(folder / name).open('rb')", "(folder / name).open(...)")
