@@ -43,6 +43,7 @@ _LEVELS_OF_A_FINALLY = 100
 _LEVELS_OF_A_CLAUSE = 10  # each `for` of a comprehension is a loop inside the last, as with indentation
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _LONG_IMPORT = re.compile(rf"\b(?:import|from) +\w++(?:\.\w++){{{MAX_NESTING}}}")
+_HEADER_FIELDS = ("decorator_list", "bases", "keywords", "type_params")
 _FEW_LEVELS = 4  # further down, looking at the text of each statement again would take quadratic time
 _LEAVES = frozenset({ast.Name, ast.Constant})
 
@@ -92,12 +93,7 @@ def refuse_deep_nesting(tree: ast.Module, lines: Sequence[str]) -> None:
             raise too_deep(line)
         if type(node) is ast.Module or type(node) is ast.ClassDef:
             room = MAX_NESTING - depth - 2
-            body = set(node.body)
-            header = (
-                [each for each in ast.iter_child_nodes(node) if each not in body]
-                if type(node) is ast.ClassDef
-                else []
-            )
+            header = (each for name in _HEADER_FIELDS for each in getattr(node, name, ()))
             inner = [each for each in header if type(each) not in _LEAVES]
             inner += [each for each in node.body if not _is_plainly_shallow(each, lines, room)]
         else:

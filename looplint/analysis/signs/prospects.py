@@ -41,6 +41,7 @@ class Prospects:
         self.catalogue = scout.project.catalogue(source)
         self._scout = scout
         self._loops: dict[Entry, list[InLoops]] = {}
+        self._below: dict[Entry, set[Sketch]] = {}
 
     @cached_property
     def is_run_once(self) -> bool:
@@ -124,8 +125,10 @@ class Prospects:
 
     def helpers_below_loops(self, entry: Entry) -> set[Sketch]:
         """Those, and all that they lead to."""
-        helpers = [helper for each in self._in_loops(entry) for helper in each.leads.helpers]
-        return {visit.sketch for level in levels(helpers, MAX_CALL_DEPTH) for visit in level}
+        if entry not in self._below:
+            helpers = [helper for each in self._in_loops(entry) for helper in each.leads.helpers]
+            self._below[entry] = {each.sketch for level in levels(helpers, MAX_CALL_DEPTH) for each in level}
+        return self._below[entry]
 
     def feeders_of_loops(self, entry: Entry) -> list[Visit]:
         """The functions that make what its loops run over."""
