@@ -1,6 +1,5 @@
 """Asks the selected rules about one file."""
 
-import os
 from collections.abc import Collection, Hashable, Iterator
 from contextlib import closing
 
@@ -14,7 +13,7 @@ from looplint.declarations import Declarations
 from looplint.errors import UnreadableError
 from looplint.findings import Evidence, Finding, Span
 from looplint.fixes.planning import fix_for
-from looplint.paths import relative
+from looplint.paths import absolute, relative
 from looplint.rules import RULES, precedence
 from looplint.rules.base import Fault, Mark, Rule
 from looplint.source.limits import FRAMES_TO_ANALYSE, room_to_recurse
@@ -39,7 +38,7 @@ def inspect_source(
 ) -> tuple[list[Finding], list[UnreadableError]]:
     """The findings in a file, and the definitions in it that could not be parsed."""
     workspace = workspace or Workspace()
-    source = workspace.checked_source(os.path.abspath(path), text)  # noqa: PTH100
+    source = workspace.checked_source(str(absolute(path)), text)
     rules = [rule for code, rule in RULES.items() if code in codes]
     with closing(Program(workspace.project_of(source.path, declarations), source)) as program:
         faults = winning(list(_faults(program.checked, rules, obey_signs)))

@@ -166,7 +166,9 @@ def _calls_back(callee: Scope, caller: Scope) -> bool:
         or callee.name == caller.name
     ):
         return False
-    text = callee.source.plain_text_of(entry) if caller.name in callee.source.text_of(entry) else ""
+    if caller.name not in callee.source.text_of(entry):  # far quicker than making the plain text
+        return False
+    text = callee.source.plain_text_of(entry)
     return any(
         f"{start}{caller.name}(" in text for start in ((f"{callee.receiver}.",) if caller.receiver else " ([")
     )

@@ -130,7 +130,7 @@ class SourceFile:
             raise limits.too_deep() from error
         self._older_text = None if understood is self.text else understood
         limits.refuse_deep_nesting(tree, self.ast_lines)
-        return outline(tree, self.ast_lines, TextIndex(understood))
+        return outline(tree, self.index if self._older_text is None else TextIndex(understood))
 
     def forget_trees(self) -> None:
         self._fragments, self._holders, self._unindexed = {}, {}, []

@@ -10,7 +10,7 @@ from array import array
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, islice, repeat
+from itertools import accumulate, repeat
 from operator import add
 
 from looplint.caching import cached_property
@@ -102,9 +102,7 @@ class TextIndex:
         ]
 
     def lines_matching(self, *patterns: re.Pattern[str]) -> list[int]:
-        starts = sorted(match.start() for pattern in patterns for match in pattern.finditer(self._text))
-        breaks = map(self._text.count, repeat("\n"), [0, *starts], starts)
-        return list(dict.fromkeys(islice(accumulate(breaks, initial=1), 1, None)))
+        return self._lines_at(match.start() for pattern in patterns for match in pattern.finditer(self._text))
 
     def lines_with(self, *signs: str) -> list[int]:
         return self._lines_at(position for sign in signs for position in self._positions(sign))

@@ -31,7 +31,6 @@ class LoopLines(NamedTuple):
 
     kind: Literal["for", "while", "comprehension"]
     first: int
-    body: int
     last: int
 
 
@@ -55,9 +54,8 @@ class Entry:
     syntax: Sequence[ast.stmt] = ()  # its statements, until memory is wanted
 
 
-def outline(tree: ast.Module, lines: Sequence[str], index: TextIndex) -> list[Entry]:
-    notable = index.lines_matching(*_NOTABLE)
-    return _entries(tree.body, lines, notable)
+def outline(tree: ast.Module, index: TextIndex) -> list[Entry]:
+    return _entries(tree.body, index.lines, index.lines_matching(*_NOTABLE))
 
 
 def _entries(body: Sequence[ast.stmt], lines: Sequence[str], notable: list[int]) -> list[Entry]:
@@ -123,14 +121,14 @@ def _note_loops_and_imports(entry: Entry, top: ast.stmt, lines: Sequence[str], n
         pending.extend(reversed(inner))
         body = getattr(inner[0], "lineno", 0) or inner[0].pattern.lineno if inner else last + 1
         if isinstance(node, ast.For | ast.AsyncFor | ast.While):
-            loops.append(LoopLines("while" if type(node) is ast.While else "for", first, body, last))
+            loops.append(LoopLines("while" if type(node) is ast.While else "for", first, last))
         elif type(node) is ast.Import or type(node) is ast.ImportFrom:
             imports += imports_of(node)
         elif not (type(node) is ast.Expr and type(node.value) is ast.Constant):
             end = max(body - 1, first)
             own = [lines[number - 1] for number in notable[start : bisect_left(notable, end + 1)]]
             if any(map(_COMPREHENSION_WORD.search, own)) and _has_comprehension(node):
-                loops.append(LoopLines("comprehension", first, first, end))
+                loops.append(LoopLines("comprehension", first, end))
     entry.loops, entry.inner_imports = loops or (), imports or ()
 
 

@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import compress
 
+from looplint.source import templates
 from looplint.source.spacing import STRING, spaced, unusual_lines
 
 _LONGEST_LINE = 2000  # a longer statement is a table of data, on which patterns would take quadratic time
 _DOCSTRING = "#"  # free, once the comments are gone
-_QUOTED = r'''"""[^"\\]*+(?:(?:\\.|"(?!""))[^"\\]*+)*+"""|"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'''
-_STRING_OR_COMMENT = re.compile("(#[^\n]*+|" + _QUOTED + "|" + _QUOTED.replace('"', "'") + ")", re.DOTALL)
+_STRING_OR_COMMENT = re.compile(rf"(#[^\n]*+|{templates.STRING})")
 _TO_ROUND = bytes.maketrans(b"[]{}", b"()()")
 _NO_MARKS = bytes(set(range(256)) - set(b"()[]{}\n"))
 

@@ -13,7 +13,7 @@ from typing import Any
 from looplint.caching import cached_property
 from looplint.deferred import dataclass
 from looplint.source.disk import Survey
-from looplint.source.loose import GAP, loosely
+from looplint.source.loose import GAP, is_written
 from looplint.source.roots import Folders, child
 
 _SKIPPED = frozenset("site-packages node_modules __pycache__ venv build dist migrations tests locale".split())
@@ -104,9 +104,7 @@ def _loaded_ahead(text: str) -> set[str]:
 
 def _serializer_uses(text: str) -> Iterator[tuple[str, bool]]:
     if "Serializer" in text:
-        yield from (
-            (name, bool(loosely("many=True").search(given))) for name, given in _SERIALIZER_CALL.findall(text)
-        )
+        yield from ((name, is_written("many=True", given)) for name, given in _SERIALIZER_CALL.findall(text))
         for view in _CLASS.split(text):
             is_list = bool(_LISTS.search(view.partition(":")[0]))
             yield from ((name, is_list) for name in _SERIALIZER_OF_VIEW.findall(view))

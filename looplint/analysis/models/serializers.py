@@ -99,9 +99,10 @@ class Serializer:
             yield Output(own.scope.function.name, method=own)
         if (own and not _calls_inherited(own)) or _method(self._module, self._scope, "get_fields"):
             return
+        popped = _POPPED.findall(self._scope.source.text)
         for name, place in self._names().items():
             declared = _assigned(self._module, self._scope, name)
-            if name in _POPPED.findall(self._scope.source.text):
+            if name in popped:
                 continue
             if declared and type(declared[1]) is cst.Call:
                 yield from self._declared(name, declared[0], declared[1])

@@ -84,8 +84,8 @@ class Catalogue:
                 found.setdefault(name, set()).add(imported)
         return found
 
-    def renames(self, ending: str) -> bool:
-        return any(each.endswith(ending) for imports in self.renamed.values() for each in imports)
+    def aliases_of(self, *endings: str) -> list[str]:
+        return [name for name, imports in self.renamed.items() for each in imports if each.endswith(endings)]
 
     @cached_property
     def defined_names(self) -> set[str]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from looplint.analysis.signs.common import helpers_speak_of, may_query
 from looplint.analysis.signs.excerpt import Excerpt, LoopText, once
-from looplint.analysis.signs.loop_text import CLAUSE, WORD, any_of, body_of, clauses_of, is_followed, mentions
+from looplint.analysis.signs.loop_text import CLAUSE, WORD, any_of, clauses_of, is_followed, mentions
 from looplint.libraries import orms
 from looplint.source.loose import is_written, loosely
 
@@ -70,19 +70,13 @@ def _uses_its_item(code: Excerpt, loop: LoopText) -> bool:
 
 @once
 def _changes_loading(code: Excerpt) -> bool:
-    aliases = (
-        name
-        for name, imports in code.file.catalogue.renamed.items()
-        for each in imports
-        if each.endswith(_CHANGING_LOADING)
-    )
-    words = (*_CHANGING_LOADING, *aliases)
+    words = (*_CHANGING_LOADING, *code.file.catalogue.aliases_of(*_CHANGING_LOADING))
     return any(word in code.text and is_followed(word, _BRACKET, code.text) for word in words)
 
 
 def _uses_of_item(loop: LoopText) -> tuple[list[str], bool]:
     """The attributes that a loop reads of its item, and whether it hands the item on."""
-    body = body_of(loop)
+    body = loop.body
     clauses = CLAUSE.findall(loop.header if loop.kind == "for" else body)
     items = {word for target in clauses for word in WORD.findall(target)}
     if any(f" = {item}" in body for item in items):
@@ -99,7 +93,7 @@ def _may_touch_more(code: Excerpt, loop: LoopText, caller: Excerpt | None = None
     attributes, is_handed_on = _uses_of_item(loop)
     if any(name.endswith("_set") or _may_load(caller or code, name) for name in attributes):
         return True
-    if is_handed_on and (_SHOWS.search(body_of(loop)) or code.file.helpers_of_loops(code.entry)):
+    if is_handed_on and (_SHOWS.search(loop.body) or code.file.helpers_of_loops(code.entry)):
         return True
     return bool(attributes) and helpers_speak_of(code, ".commit")
 
@@ -167,7 +161,7 @@ def _may_hand_over(text: str) -> bool:
 
 def _over_parameters(code: Excerpt) -> list[LoopText]:
     names = {word for _, given in _SIGNATURE.findall(code.text) for word in WORD.findall(given)} - {"self"}
-    headers = ((loop, loop.header if loop.kind == "for" else body_of(loop)) for loop in code.loops)
+    headers = ((loop, loop.header if loop.kind == "for" else loop.body) for loop in code.loops)
     return [loop for loop, header in headers if not names.isdisjoint(_ITERATED.findall(header))]
 
 

@@ -35,10 +35,6 @@ def clauses_of(loop: LoopText) -> Iterator[tuple[str, str]]:
     return ((found[1], loop.header[found.end() :]) for found in CLAUSE.finditer(loop.header))
 
 
-def body_of(loop: LoopText) -> str:
-    return loop.body or loop.header
-
-
 def functions_in(text: str, start: int = 0) -> list[str]:
     return [found[0] for found in _DEF.finditer(text, start)] if text.find("def ", start) >= 0 else []
 

@@ -42,7 +42,7 @@ def speaks_of_sleep(file: Prospects) -> bool:
 
 
 def may_sleep_a_computed_time(code: Excerpt) -> bool:
-    if not ("sleep" in code.written or code.file.catalogue.renames("sleep")):
+    if not ("sleep" in code.written or code.file.catalogue.aliases_of("sleep")):
         return False
     names = {"sleep", *(name for name, imported in code.file.catalogue.imports if imported == "time.sleep")}
     present = "|".join(name for name in names if f"{name}(" in code.text)

@@ -170,8 +170,10 @@ def _on_shared(function: str) -> str:
 
 def _stores_what_it_keeps(code: Excerpt, body: str) -> bool:
     store = _BULK_WRITE.search(body) or _EXECUTES_VALUES.search(body)
-    filled = _APPENDED.findall(body) + _given_to_gatherers(code, body) if store else ()
-    return any(store and name in body[store.start() :] and f"{name} = " not in body for name in filled)
+    if not store:
+        return False
+    filled = _APPENDED.findall(body) + _given_to_gatherers(code, body)
+    return any(name in body[store.start() :] and f"{name} = " not in body for name in filled)
 
 
 def _given_to_gatherers(code: Excerpt, text: str) -> list[str]:
@@ -237,7 +239,7 @@ def may_shift(code: Excerpt) -> bool:
 
 
 def _pages_itself(code: Excerpt, text: str) -> bool:
-    if "Paginator(" in code.text or code.file.catalogue.renames("Paginator"):
+    if "Paginator(" in code.text or code.file.catalogue.aliases_of("Paginator"):
         return True
     if not _counts(text) and "range(" not in code.text:
         # A helper may work out where each slice ends.

@@ -149,8 +149,13 @@ class Prospects:
             for call in block.sites.calls:
                 given = (*call.args, *(each.value for each in call.keywords))
                 helper = visit.target(call).helper if given and name in ("", spelled(call)) else None
-                if helper and helper.sketch.entry.loops and (name or helper.sketch.source is not self.source):
-                    yield from [helper] if any(RowSearch().finds(visit, each) for each in given) else ()
+                if (
+                    helper
+                    and helper.sketch.entry.loops
+                    and (name or helper.sketch.source is not self.source)
+                    and any(RowSearch().finds(visit, each) for each in given)
+                ):
+                    yield helper
 
     def querying_calls(self, name: str, own: Entry | None) -> list[int]:
         """The first few lines on which other code of the file calls this name, and may hand it rows."""

@@ -8,10 +8,9 @@ from looplint.analysis.signs.loop_text import (
     CALLED,
     WORD,
     any_of,
-    body_of,
     clauses_of,
     definitions,
-    mentions,
+    is_followed,
 )
 from looplint.libraries import iteration
 from looplint.source.outline import Entry
@@ -54,7 +53,7 @@ _REMOVING_WORDS = ("del", "appendleft", *iteration.SHRINKING_METHODS)
 def may_resize(code: Excerpt) -> bool:
     for loop in code.loops if _may_change_a_size(code) else ():
         for target, iterable in clauses_of(loop) if loop.kind != "while" else ():
-            iterable = iterable.partition("#")[0].partition(" if ")[0].partition(" for ")[0].strip()
+            iterable = iterable.partition(" if ")[0].partition(" for ")[0].strip()
             body = _without(iterable, loop.body) if loop.kind == "comprehension" else loop.body
             is_active = "(" in body or "[" in body or "-=" in body or "|=" in body
             if is_active and not _COPY.match(iterable) and _is_resized(code, target, iterable, body):
@@ -74,7 +73,7 @@ def _may_change_a_size(code: Excerpt) -> bool:
         return True
     if code.text.count("def ") > 1:
         return True
-    bodies = [body_of(loop) for loop in code.loops]
+    bodies = [loop.body for loop in code.loops]
     if any(sign in body for body in bodies for sign in ("del ", "-=", "|=")):
         return True
     filled = {name for body in bodies for name in _subjects(_GROWS, body)}
@@ -111,16 +110,11 @@ def _is_resized(code: Excerpt, target: str, iterable: str, body: str) -> bool:
     if any(not names.isdisjoint(_shrunk(each)) for each in helpers):
         return True
     # Under another name, as the parameter of a helper that is given it.
-    return any(_is_given(name, body) for name in present if helpers) and any(
+    return any(is_followed(name, _ARGUMENT_END, body) for name in present if helpers) and any(
         name in WORD.findall(_signatures(each))
         for each in helpers
         for name in _shrunk(each) - ({"self"} - present)
     )
-
-
-def _is_given(name: str, body: str) -> bool:
-    """Whether it may be an argument of a call."""
-    return any(_ARGUMENT_END.match(body, end) for _, end in mentions(name, body))
 
 
 def _signatures(functions: str) -> str:

@@ -14,7 +14,6 @@ from looplint.analysis.signs.loop_text import (
     CLAUSE,
     WORD,
     any_of,
-    body_of,
     clauses_of,
     definitions,
     definitions_anywhere,
@@ -37,7 +36,7 @@ def _counters(code: Excerpt) -> Iterator[tuple[str, str, str]]:
             for target, iterable in clauses_of(loop):
                 name = WORD.search(target)
                 if name and (_COUNTS.search(iterable) or _is_named_range(code, iterable)):
-                    yield name[0], iterable, body_of(loop)
+                    yield name[0], iterable, loop.body
 
 
 def _is_named_range(code: Excerpt, iterable: str) -> bool:
@@ -136,7 +135,7 @@ def may_bind_late(code: Excerpt) -> bool:
 
 def _closures(loop: LoopText) -> Iterator[set[str]]:
     """The words that each closure in a loop may take from outside."""
-    body = body_of(loop)
+    body = loop.body
     if "lambda" in body:
         for found in _LAMBDA.finditer(body):
             if loop.kind == "comprehension" and _is_outside_comprehension(body, found.end()):
@@ -259,7 +258,7 @@ def _is_one_shot(code: Excerpt, name: str, text: str) -> bool:
 
 
 def _makes_iterator(code: Excerpt, value: str) -> bool:
-    if not value.endswith(")") and "#" not in value:
+    if not value.endswith(")"):
         return False
     if value.startswith(("[", "{")):
         return False

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from looplint.analysis.scout.idioms import Prospect
 from looplint.analysis.signs.common import may_request
 from looplint.analysis.signs.cost import may_send_a_query
-from looplint.analysis.signs.loop_text import CLAUSE, WORD, any_of, body_of, mentions
+from looplint.analysis.signs.loop_text import CLAUSE, WORD, any_of, mentions
 from looplint.libraries import storage, workloads
 from looplint.source.outline import Entry, leaves
 
@@ -25,7 +25,6 @@ _FILE_READ = re.compile(rf"\b{any_of(storage.FILE_READ_SIGNS)}\((?:(\w+)(?:\)|, 
 _KEPT_QUERY = re.compile(r"\b(\w++) = \(?\s*[\w.]*(?:\.query\(|(?<!\bself)\.query\b|select\()")
 _FOR = re.compile(r"\bfor\b")
 _IN = re.compile(r"\bin\b")
-_COMMENT = re.compile(r"(?m)^\s*#.*")
 _SHIFTS_OR_COPIES = re.compile(
     rf"\.{any_of(workloads.SEARCHING_METHODS)}\(|\.(?:pop|insert)\(\s*0|\bdel .*\[0\]"
     r"|(?<![\w.])([\w.]+) = (?:[^\n]*|[^\n]*[(\[{]\n[^\n]*)(?<![\w.])\1\b"
@@ -66,12 +65,12 @@ class _Deed:
     def is_in_callee(self, code: Excerpt, loop: LoopText) -> bool:
         if code.text.count("def ") > 1 and code.entry in self.doers(code.source):
             return True  # it may be in an inner function
-        named = code.file.catalogue.parts_named(set(WORD.findall(body_of(loop))))
+        named = code.file.catalogue.parts_named(set(WORD.findall(loop.body)))
         return any(part.is_callable and part.entry in self.doers(part.source) for part in named)
 
     def is_in_loops(self, code: Excerpt) -> bool:
         return any(
-            any(sign in body_of(loop) for sign in self._signs) or self.is_in_callee(code, loop)
+            any(sign in loop.body for sign in self._signs) or self.is_in_callee(code, loop)
             for loop in code.loops
         )
 
@@ -97,7 +96,7 @@ def may_read_again(code: Excerpt) -> bool:
 def _may_run_a_kept_query(code: Excerpt) -> bool:
     """SQLAlchemy's query objects keep no rows, so each use sends them again."""
     names = _KEPT_QUERY.findall(code.text) if ".query" in code.text or "select(" in code.text else []
-    return any(any(mentions(name, body_of(loop))) for name in names for loop in code.loops)
+    return any(any(mentions(name, loop.body)) for name in names for loop in code.loops)
 
 
 def _may_read_a_file(code: Excerpt, loop: LoopText) -> bool:
@@ -113,7 +112,7 @@ def may_write(code: Excerpt) -> bool:
 
 
 def may_wait(code: Excerpt) -> bool:
-    return may_request(code) or any("await" in body_of(loop) for loop in code.loops)
+    return may_request(code) or any("await" in loop.body for loop in code.loops)
 
 
 def may_slow_down(code: Excerpt) -> bool:
@@ -126,14 +125,14 @@ def _is_slow(code: Excerpt, loop: LoopText) -> bool:
     has_inner_loop = clauses > (loop.kind == "comprehension")
     return (
         bool(_SHIFTS_OR_COPIES.search(text))
-        or len(_IN.findall(_COMMENT.sub("", text))) > len(CLAUSE.findall(_COMMENT.sub("", text)))
+        or len(_IN.findall(text)) > len(CLAUSE.findall(text))
         or (has_inner_loop and ("==" in text or "!=" in text))
         or ("+=" in text and bool(_GATHERS.search(code.text)))
     )
 
 
 def may_log(code: Excerpt) -> bool:
-    return any(_LOGS.search(body_of(loop)) for loop in code.loops)
+    return any(_LOGS.search(loop.body) for loop in code.loops)
 
 
 def may_load_all(code: Excerpt) -> bool:
