@@ -1,5 +1,6 @@
 """Asks the selected rules about one file."""
 
+import os
 from collections.abc import Collection, Hashable, Iterator
 from contextlib import closing
 
@@ -7,13 +8,14 @@ from looplint.analysis.facts.retry import policies
 from looplint.analysis.module import Module
 from looplint.analysis.names.scopes import Scope
 from looplint.analysis.program import Program
+from looplint.analysis.signs.excerpt import Excerpt
 from looplint.analysis.workspace import Workspace
 from looplint.choices import Choices
 from looplint.declarations import Declarations
 from looplint.errors import UnreadableError
 from looplint.findings import Evidence, Finding, Span
 from looplint.fixes.planning import fix_for
-from looplint.paths import absolute, relative
+from looplint.paths import relative
 from looplint.rules import RULES, precedence
 from looplint.rules.base import Fault, Mark, Rule
 from looplint.source.limits import FRAMES_TO_ANALYSE, room_to_recurse
@@ -38,7 +40,7 @@ def inspect_source(
 ) -> tuple[list[Finding], list[UnreadableError]]:
     """The findings in a file, and the definitions in it that could not be parsed."""
     workspace = workspace or Workspace()
-    source = workspace.checked_source(str(absolute(path)), text)
+    source = workspace.checked_source(os.path.abspath(path), text)  # noqa: PTH100
     rules = [rule for code, rule in RULES.items() if code in codes]
     with closing(Program(workspace.project_of(source.path, declarations), source)) as program:
         faults = winning(list(_faults(program.checked, rules, obey_signs)))
@@ -50,30 +52,42 @@ def inspect_source(
 
 
 def _faults(module: Module, rules: list[Rule], obey_signs: bool) -> Iterator[_Found]:
-    loop_checks = [(rule, rule.check_loop) for rule in rules if rule.check_loop]
-    definition_checks = [
-        (rule, rule.check_definition)
+    of_definitions = [
+        rule
         for rule in rules
         if rule.check_definition
         and (not obey_signs or rule.file_sign is None or rule.file_sign(module.prospects))
     ]
-    loop_signs = dict.fromkeys(rule.loop_sign for rule, _ in loop_checks)
-    for code in module.excerpts(only_with_loops=not definition_checks):
-        if code.entry.loops:
-            shown = [sign for sign in loop_signs if not obey_signs or sign is None or sign(code)]
-            asked = [(rule, check) for rule, check in loop_checks if rule.loop_sign in shown] if shown else ()
-            for loop in module.loops(code) if asked else ():
-                for rule, check in asked:
-                    if loop.cycling or rule.sees_single_passes:
-                        yield from ((rule, loop.frame.scope, fault) for fault in check(loop))
-        for rule, check_definition in definition_checks if code.may_define else ():
-            if not obey_signs or rule.definition_sign is None or rule.definition_sign(code):
-                for each in module.definitions(code):
-                    yield from ((rule, each.frame.scope, fault) for fault in check_definition(each))
+    excerpts = list(module.excerpts(only_with_loops=not of_definitions))
+    if looping := [code for code in excerpts if code.entry.loops]:
+        yield from _in_loops(module, looping, rules, obey_signs)
+    defining = [code for code in excerpts if code.may_define] if of_definitions else []
+    for rule in of_definitions:
+        assert rule.check_definition
+        for code in filter(rule.definition_sign if obey_signs else None, defining):
+            for each in module.definitions(code):
+                yield from ((rule, each.frame.scope, fault) for fault in rule.check_definition(each))
     for policy in policies.find(module):
         for rule in rules:
             for fault in rule.check_policy(policy) if rule.check_policy else ():
                 yield rule, policy.function or policy.frame.scope, fault
+
+
+def _in_loops(
+    module: Module, excerpts: list[Excerpt], rules: list[Rule], obey_signs: bool
+) -> Iterator[_Found]:
+    checks = [(rule, rule.check_loop) for rule in rules if rule.check_loop]
+    # One sign at a time for the whole file, since its code then stays in the processor's cache.
+    showing = {
+        sign: set(filter(sign if obey_signs else None, excerpts))
+        for sign in dict.fromkeys(rule.loop_sign for rule, _ in checks)
+    }
+    for code in filter(set().union(*showing.values()).__contains__, excerpts):
+        asked = [(rule, check) for rule, check in checks if code in showing[rule.loop_sign]]
+        for loop in module.loops(code):
+            for rule, check in asked:
+                if loop.cycling or rule.sees_single_passes:
+                    yield from ((rule, loop.frame.scope, fault) for fault in check(loop))
 
 
 def winning(faults: list[_Found]) -> list[_Found]:
