@@ -5,23 +5,24 @@ plugins too.
 """
 
 import dataclasses
+import sys
 from abc import ABCMeta
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from types import FunctionType, ModuleType
 from typing import Any
 
 import libcst as cst
+from libcst import native  # type: ignore[attr-defined]
 
 _validate = cst.CSTNode.__post_init__
 _is_trusted = False
-# The native parser looks its class up in `libcst` for each node that it makes. Half of them are blanks.
-_BLANKS = ("SimpleWhitespace", "Newline")
+_BLANKS = ("SimpleWhitespace", "Newline")  # half of all nodes
 _COMMON = """Name TrailingWhitespace Dot Attribute Arg SimpleStatementLine Comma Call IndentedBlock Element
     ParenthesizedWhitespace SimpleString AssignTarget Assign EmptyLine Param If AssignEqual LeftSquareBracket
     RightSquareBracket SubscriptElement Index Subscript Expr Integer Comment ComparisonTarget Comparison
     Parameters FunctionDef Return DictElement""".split()
-_CLASSES = {name: getattr(cst, name) for name in (*_BLANKS, *_COMMON)}
 
 
 class _NodeType(ABCMeta):
@@ -59,9 +60,30 @@ def _maker(kind: type[cst.CSTNode]) -> Callable[..., cst.CSTNode]:
     return make
 
 
-_MAKERS = {name: lru_cache(maxsize=256)(_CLASSES[name]) for name in _BLANKS} | {
-    name: _maker(_CLASSES[name]) for name in _COMMON
+_MAKERS = {name: lru_cache(maxsize=256)(getattr(cst, name)) for name in _BLANKS} | {
+    name: _maker(getattr(cst, name)) for name in _COMMON
 }
+
+
+class _Makers(ModuleType):
+    """For each node, the native parser imports `libcst` and asks it for the class, by a newly made name.
+
+    A plain module would put each of those names in Python's cache of attributes, and so push out all others.
+    """
+
+    __getattribute__ = (vars(cst) | _MAKERS).__getitem__  # type: ignore[misc]
+
+
+def _parse(text: str) -> cst.Module:
+    tree: cst.Module = native.parse_module(text, encoding="utf-8")
+    return tree
+
+
+# Such an import calls the `__import__` of the caller's builtins, drops its answer, and reads `sys.modules`.
+_parse_without_importing = FunctionType(
+    _parse.__code__, {"native": native, "__builtins__": {"__import__": "".format}}
+)
+_STAND_IN = _Makers("libcst")
 
 
 def _validate_unless_trusted(node: cst.CSTNode) -> None:
@@ -85,8 +107,9 @@ def trusting_nodes() -> Iterator[None]:
 
 def parse_sharing_blanks(text: str) -> cst.Module:
     """Equal runs of spaces are one node, so such a node has no position."""
-    vars(cst).update(_MAKERS)
+    sys.modules["libcst"] = _STAND_IN
     try:
-        return cst.parse_module(text)
+        tree: cst.Module = _parse_without_importing(text)
     finally:
-        vars(cst).update(_CLASSES)
+        sys.modules["libcst"] = cst
+    return tree

@@ -1,4 +1,5 @@
 import dataclasses
+import sys
 from pathlib import Path
 
 import libcst as cst
@@ -19,10 +20,15 @@ def test_the_quicker_parse_gives_the_tree_that_libcst_does(path):
 
 
 def test_libcst_is_left_as_it_was_after_a_failed_parse():
-    before = dict(vars(cst))
     with pytest.raises(cst.ParserSyntaxError):
         parse_sharing_blanks("def")
-    assert vars(cst) == before
+    assert sys.modules["libcst"] is cst
+
+
+def test_only_the_quicker_parse_shares_blanks():
+    for parse, is_shared in ((parse_sharing_blanks, True), (cst.parse_module, False)):
+        target = parse("a = 1\n").body[0].body[0].targets[0]
+        assert (target.whitespace_before_equal is target.whitespace_after_equal) == is_shared
 
 
 @pytest.mark.parametrize("path", SOURCES, ids=lambda path: path.name)
