@@ -18,11 +18,8 @@ from libcst import native  # type: ignore[attr-defined]
 
 _validate = cst.CSTNode.__post_init__
 _is_trusted = False
-_BLANKS = ("SimpleWhitespace", "Newline")  # half of all nodes
-_COMMON = """Name TrailingWhitespace Dot Attribute Arg SimpleStatementLine Comma Call IndentedBlock Element
-    ParenthesizedWhitespace SimpleString AssignTarget Assign EmptyLine Param If AssignEqual LeftSquareBracket
-    RightSquareBracket SubscriptElement Index Subscript Expr Integer Comment ComparisonTarget Comparison
-    Parameters FunctionDef Return DictElement""".split()
+# Over half of all nodes. Nothing asks where one of these is.
+SHARED_KINDS = ("SimpleWhitespace", "Newline", "TrailingWhitespace", "Dot", "AssignEqual")
 
 
 class _NodeType(ABCMeta):
@@ -42,7 +39,7 @@ def _hasten(kind: Any) -> None:
 _hasten(cst.CSTNode)
 
 
-def _maker(kind: type[cst.CSTNode]) -> Callable[..., cst.CSTNode]:
+def _maker(kind: Any) -> Callable[..., cst.CSTNode]:
     """A frozen dataclass is slow to fill, so a node starts as one of a subclass that is not frozen."""
     fields = dataclasses.fields(kind)
     names = [field.name for field in fields]
@@ -60,18 +57,24 @@ def _maker(kind: type[cst.CSTNode]) -> Callable[..., cst.CSTNode]:
     return make
 
 
-_MAKERS = {name: lru_cache(maxsize=256)(getattr(cst, name)) for name in _BLANKS} | {
-    name: _maker(getattr(cst, name)) for name in _COMMON
-}
+class _Makers(dict[str, Any]):
+    """LibCST's names, with a maker in place of each class of nodes."""
+
+    def __missing__(self, name: str) -> Any:
+        found = getattr(cst, name)
+        if isinstance(found, _NodeType):
+            found = lru_cache(maxsize=256)(_maker(found)) if name in SHARED_KINDS else _maker(found)
+        self[name] = found
+        return found
 
 
-class _Makers(ModuleType):
+class _StandIn(ModuleType):
     """For each node, the native parser imports `libcst` and asks it for the class, by a newly made name.
 
     A plain module would put each of those names in Python's cache of attributes, and so push out all others.
     """
 
-    __getattribute__ = (vars(cst) | _MAKERS).__getitem__  # type: ignore[misc]
+    __getattribute__ = _Makers().__getitem__  # type: ignore[misc]
 
 
 def _parse(text: str) -> cst.Module:
@@ -83,7 +86,7 @@ def _parse(text: str) -> cst.Module:
 _parse_without_importing = FunctionType(
     _parse.__code__, {"native": native, "__builtins__": {"__import__": "".format}}
 )
-_STAND_IN = _Makers("libcst")
+_STAND_IN = _StandIn("libcst")
 
 
 def _validate_unless_trusted(node: cst.CSTNode) -> None:
@@ -106,7 +109,7 @@ def trusting_nodes() -> Iterator[None]:
 
 
 def parse_sharing_blanks(text: str) -> cst.Module:
-    """Equal runs of spaces are one node, so such a node has no position."""
+    """Equal nodes of the `SHARED_KINDS` are one node, which therefore has no position."""
     sys.modules["libcst"] = _STAND_IN
     try:
         tree: cst.Module = _parse_without_importing(text)

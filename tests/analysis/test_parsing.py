@@ -7,7 +7,7 @@ import pytest
 from libcst.metadata import MetadataWrapper, PositionProvider
 
 import looplint
-from looplint.source.parsing import parse_sharing_blanks
+from looplint.source.parsing import SHARED_KINDS, parse_sharing_blanks
 from looplint.source.positions import Positions
 
 SOURCES = sorted(Path(looplint.__file__).with_name("source").glob("*.py"))
@@ -41,6 +41,19 @@ def test_the_quicker_positions_are_those_that_libcst_gives(path, ending):
         node: ((each.start.line, each.start.column), (each.end.line, each.end.column))
         for node, each in expected.items()
     }
+
+
+@pytest.mark.parametrize("path", SOURCES, ids=lambda path: path.name)
+def test_sharing_moves_no_other_node(path):
+    text = path.read_text("utf-8")
+    assert _places(parse_sharing_blanks(text)) == _places(cst.parse_module(text))
+
+
+def _places(tree):
+    positions, nodes = Positions(tree), [tree]
+    for node in nodes:
+        nodes += [each for each in node.children if type(each).__name__ not in SHARED_KINDS]
+    return [(positions.start(node), positions.end(node)) for node in nodes]
 
 
 def test_nodes_still_know_their_kinds_and_go_by_identity():
