@@ -9,7 +9,7 @@ import sys
 from abc import ABCMeta
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -57,15 +57,17 @@ def _maker(kind: Any) -> Callable[..., cst.CSTNode]:
     return make
 
 
-class _Makers(dict[str, Any]):
-    """LibCST's names, with a maker in place of each class of nodes."""
+def _make_first(name: str, /, **fields: object) -> cst.CSTNode:
+    """A maker is slow to build, so it waits for its first node. In the lookup, Ctrl-C would be a panic."""
+    make = _maker(getattr(cst, name))
+    _MAKERS[name] = make = lru_cache(maxsize=256)(make) if name in SHARED_KINDS else make
+    return make(**fields)
 
-    def __missing__(self, name: str) -> Any:
-        found = getattr(cst, name)
-        if isinstance(found, _NodeType):
-            found = lru_cache(maxsize=256)(_maker(found)) if name in SHARED_KINDS else _maker(found)
-        self[name] = found
-        return found
+
+_MAKERS: dict[str, Any] = {
+    name: partial(_make_first, name) if isinstance(each, _NodeType) else each
+    for name, each in vars(cst).items()
+}
 
 
 class _StandIn(ModuleType):
@@ -74,7 +76,7 @@ class _StandIn(ModuleType):
     A plain module would put each of those names in Python's cache of attributes, and so push out all others.
     """
 
-    __getattribute__ = _Makers().__getitem__  # type: ignore[misc]
+    __getattribute__ = _MAKERS.__getitem__  # type: ignore[misc]
 
 
 def _parse(text: str) -> cst.Module:

@@ -1,4 +1,5 @@
 import dataclasses
+import subprocess
 import sys
 from pathlib import Path
 
@@ -23,6 +24,30 @@ def test_libcst_is_left_as_it_was_after_a_failed_parse():
     with pytest.raises(cst.ParserSyntaxError):
         parse_sharing_blanks("def")
     assert sys.modules["libcst"] is cst
+
+
+def test_ctrl_c_at_any_call_of_a_first_parse_is_no_panic():
+    program = """
+import sys
+from looplint.source.parsing import parse_sharing_blanks
+
+def interrupt(frame, event, _):
+    if event == "call" and frame.f_code not in seen:
+        seen.add(frame.f_code)
+        raise KeyboardInterrupt
+
+seen, tree = set(), None
+while tree is None:
+    sys.setprofile(interrupt)
+    try:
+        tree = parse_sharing_blanks("a.b\\n")
+    except KeyboardInterrupt:
+        pass
+    sys.setprofile(None)
+print(len(seen) > 3, tree.code, end="")
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
+    assert (done.stdout, done.stderr) == ("True a.b\n", "")
 
 
 def test_only_the_quicker_parse_shares_blanks():
