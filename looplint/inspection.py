@@ -1,7 +1,7 @@
 """Asks the selected rules about one file."""
 
 import os
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from contextlib import closing
 
 from looplint.analysis.facts.retry import policies
@@ -17,7 +17,7 @@ from looplint.findings import Evidence, Finding, Span
 from looplint.fixes.planning import fix_for
 from looplint.paths import relative
 from looplint.rules import RULES, precedence
-from looplint.rules.base import Fault, Mark, Rule
+from looplint.rules.base import Fault, Mark, Rule, Sign
 from looplint.source.limits import FRAMES_TO_ANALYSE, room_to_recurse
 from looplint.source.parsing import trusting_nodes
 
@@ -52,21 +52,20 @@ def inspect_source(
 
 
 def _faults(module: Module, rules: list[Rule], obey_signs: bool) -> Iterator[_Found]:
-    of_definitions = [
-        rule
+    definition_checks = [
+        (rule, rule.check_definition)
         for rule in rules
         if rule.check_definition
         and (not obey_signs or rule.file_sign is None or rule.file_sign(module.prospects))
     ]
-    excerpts = list(module.excerpts(only_with_loops=not of_definitions))
+    excerpts = list(module.excerpts(only_with_loops=not definition_checks))
     if looping := [code for code in excerpts if code.entry.loops]:
         yield from _in_loops(module, looping, rules, obey_signs)
-    defining = [code for code in excerpts if code.may_define] if of_definitions else []
-    for rule in of_definitions:
-        assert rule.check_definition
-        for code in filter(rule.definition_sign if obey_signs else None, defining):
+    defining = [code for code in excerpts if code.may_define] if definition_checks else []
+    for rule, check in definition_checks:
+        for code in _showing(rule.definition_sign, defining, obey_signs):
             for each in module.definitions(code):
-                yield from ((rule, each.frame.scope, fault) for fault in rule.check_definition(each))
+                yield from ((rule, each.frame.scope, fault) for fault in check(each))
     for policy in policies.find(module):
         for rule in rules:
             for fault in rule.check_policy(policy) if rule.check_policy else ():
@@ -78,16 +77,19 @@ def _in_loops(
 ) -> Iterator[_Found]:
     checks = [(rule, rule.check_loop) for rule in rules if rule.check_loop]
     # One sign at a time for the whole file, since its code then stays in the processor's cache.
-    showing = {
-        sign: set(filter(sign if obey_signs else None, excerpts))
-        for sign in dict.fromkeys(rule.loop_sign for rule, _ in checks)
-    }
-    for code in filter(set().union(*showing.values()).__contains__, excerpts):
+    signs = dict.fromkeys(rule.loop_sign for rule, _ in checks)
+    showing = {sign: set(_showing(sign, excerpts, obey_signs)) for sign in signs}
+    suspects = set[Excerpt]().union(*showing.values())
+    for code in (each for each in excerpts if each in suspects):
         asked = [(rule, check) for rule, check in checks if code in showing[rule.loop_sign]]
         for loop in module.loops(code):
             for rule, check in asked:
                 if loop.cycling or rule.sees_single_passes:
                     yield from ((rule, loop.frame.scope, fault) for fault in check(loop))
+
+
+def _showing(sign: Sign | None, excerpts: list[Excerpt], obey_signs: bool) -> Iterable[Excerpt]:
+    return filter(sign, excerpts) if sign and obey_signs else excerpts
 
 
 def winning(faults: list[_Found]) -> list[_Found]:

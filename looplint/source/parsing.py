@@ -101,7 +101,7 @@ cst.CSTNode.__post_init__ = _validate_unless_trusted  # type: ignore[method-assi
 
 @contextmanager
 def trusting_nodes() -> Iterator[None]:
-    """New nodes are not validated: `ast` has accepted what is parsed, and a fix's result is compiled."""
+    """Nodes that we make or change are not validated, like parsed ones: a fix's result is compiled."""
     global _is_trusted
     before, _is_trusted = _is_trusted, True
     try:

@@ -21,8 +21,10 @@ def test_the_quicker_parse_gives_the_tree_that_libcst_does(path):
 
 
 def test_libcst_is_left_as_it_was_after_a_failed_parse():
+    before = dict(vars(cst))
     with pytest.raises(cst.ParserSyntaxError):
         parse_sharing_blanks("def")
+    assert vars(cst) == before
     assert sys.modules["libcst"] is cst
 
 

@@ -69,6 +69,9 @@ class Prospects:
             ]
         return self._loops[entry]
 
+    def _called_in_loops(self, entry: Entry) -> list[Visit]:
+        return [helper for each in self._in_loops(entry) for helper in each.leads.helpers]
+
     def of_loops(self, entry: Entry) -> Prospect:
         found = 0
         for each in self._in_loops(entry):
@@ -89,9 +92,8 @@ class Prospects:
 
     def levels_too_many(self, entry: Entry) -> int:
         """The levels of calls below its loops for which there is no room. The first always counts."""
-        helpers = [helper for each in self._in_loops(entry) for helper in each.leads.helpers]
         seen: set[Sketch] = set()
-        for depth, level in enumerate(levels(helpers, MAX_CALL_DEPTH)):
+        for depth, level in enumerate(levels(self._called_in_loops(entry), MAX_CALL_DEPTH)):
             seen.update(visit.sketch for visit in level)
             if len(seen) > MAX_HELPERS:
                 return MAX_CALL_DEPTH - max(depth, 1)
@@ -120,13 +122,12 @@ class Prospects:
 
     def helpers_of_loops(self, entry: Entry) -> list[Sketch]:
         """Those that they call themselves."""
-        helpers = (helper for each in self._in_loops(entry) for helper in each.leads.helpers)
-        return list(dict.fromkeys(each.sketch for each in helpers))
+        return list(dict.fromkeys(each.sketch for each in self._called_in_loops(entry)))
 
     def helpers_below_loops(self, entry: Entry) -> set[Sketch]:
         """Those, and all that they lead to."""
         if entry not in self._below:
-            helpers = [helper for each in self._in_loops(entry) for helper in each.leads.helpers]
+            helpers = self._called_in_loops(entry)
             self._below[entry] = {each.sketch for level in levels(helpers, MAX_CALL_DEPTH) for each in level}
         return self._below[entry]
 
